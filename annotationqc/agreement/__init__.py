@@ -1,0 +1,1 @@
+"""Several raters' label maps: readers, vote table, consensus and agreement."""

@@ -1,0 +1,1 @@
+"""Paired landmarks: readers, variogram, screening and benchmark impact."""
