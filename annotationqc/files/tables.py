@@ -1,0 +1,207 @@
+"""CSV and TSV files as people and spreadsheets save them."""
+
+import csv
+import io
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
+
+from annotationqc.errors import InputError
+from annotationqc.files.numbers import DecimalMarks, parse_number
+from annotationqc.files.results import FORMULA_STARTS
+from annotationqc.files.text import read_text
+
+MAX_ROWS = 500_000
+MAX_CELLS = 5_000_000
+# In order of preference: where semicolons fit as well as commas, the commas are decimal.
+_SEPARATORS = ("\t", ";", "|", ",")
+_SAMPLE_CHARACTERS = 2**16
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    """1-based, in the file."""
+    cells: tuple[str, ...]
+    """Without surrounding spaces. In a Table, all rows have the same length."""
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    header: tuple[str, ...]
+    """As typed. Empty if the table was read without one."""
+    rows: tuple[Row, ...]
+    separator: str
+    titles: tuple[Row, ...] = ()
+    """The rows above the table, which were passed over."""
+
+    def column(self, *names: str) -> int | None:
+        """The column with the first of these names that is there, however it is spelled."""
+        keys = [column_key(name) for name in self.header]
+        for key in map(column_key, names):
+            if keys.count(key) > 1:
+                raise InputError(f"{self.path}: two columns are named '{key}'.")
+            if key in keys:
+                return keys.index(key)
+        return None
+
+    def cell(self, row: Row, *names: str) -> str:
+        """The text under that heading; empty if there is no such column."""
+        column = self.column(*names)
+        return "" if column is None else row.cells[column]
+
+    def number(self, row: Row, column: int) -> float:
+        """A finite number, with a decimal point or comma."""
+        try:
+            return parse_number(row.cells[column], self.decimal_marks)
+        except ValueError as error:
+            name = f"'{self.header[column]}'" if self.header else column + 1
+            raise InputError(f"{self.where(row)}, column {name}: {error}") from error
+
+    def file(self, row: Row, *names: str) -> Path | None:
+        """The path under that heading, which is relative to the table and may use `\\`."""
+        text = self.cell(row, *names)
+        return self.path.parent / PureWindowsPath(text).as_posix() if text else None
+
+    def where(self, row: Row) -> str:
+        return f"{self.path}, line {row.line}"
+
+    @cached_property
+    def decimal_marks(self) -> DecimalMarks:
+        cells = (cell for row in self.rows for cell in row.cells)
+        return DecimalMarks.seen_in(cells, self.separator)
+
+
+def column_key(name: str) -> str:
+    """`Fixed image`, `FIXED-IMAGE` and `fixed_image` are one name."""
+    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+
+def read_table(path: Path, *, required: Sequence[str] = (), header: bool | None = True) -> Table:
+    """Read a table, passing over empty rows and columns and any title above it.
+
+    `required` names columns that must be there. With `header=None` the first row is the header
+    unless it holds a number, and columns may also be set apart by spaces.
+    """
+    text = read_text(path)
+    if text.count("\n") > MAX_ROWS:
+        raise InputError(f"{path}: has more than the limit of {MAX_ROWS:,} rows.")
+    stated = re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE)
+    text = text[stated.end() - 1 :] if stated else text
+    separator = stated[1] if stated else _separator(text, spaces=header is None)
+    if text.count(separator) > MAX_CELLS:
+        raise InputError(f"{path}: has more than the limit of {MAX_CELLS:,} cells.")
+    try:
+        rows = list(_rows(text, separator, strict=True))
+    except csv.Error as error:
+        raise InputError(
+            f"{path}: not a readable table ({error}). Is it cut off, or a quote left open?"
+        ) from error
+    if not rows:
+        raise InputError(f"{path}: the file is empty.")
+
+    start = _first_row(rows, required)
+    titles, rows = tuple(rows[:start]), rows[start:]
+    if header is None:
+        header = not any(re.fullmatch(r"[-+−]?[.,]?\d[-+\d.,eE]*", cell) for cell in rows[0].cells)
+    rows = _rectangular(path, rows, header)
+    names = rows.pop(0).cells if header else ()
+    table = Table(path, names, tuple(rows), separator, titles)
+    if missing := [name for name in required if table.column(name) is None]:
+        raise InputError(
+            f"{path}: no column named {', '.join(missing)}. "
+            f"Its columns are: {', '.join(names)[:200]}."
+        )
+    return table
+
+
+def _rows(text: str, separator: str, strict: bool = False) -> Iterator[Row]:
+    """The rows that hold something, each without its empty last cells."""
+    if separator == " ":
+        text = text.replace("\t", " ")
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    if strict and _ends_inside_quotes(text, separator):
+        raise csv.Error("it ends inside quotes")
+    line = 1
+    for record in reader:
+        cells = [_unguarded(cell.strip()) for cell in record]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield Row(line, tuple(cells))
+        line = reader.line_num + 1
+
+
+def _ends_inside_quotes(text: str, separator: str) -> bool:
+    """csv's strict mode would tell, but it also refuses a space after a closing quote."""
+    if '"' not in text:
+        return False
+    *_, last = csv.reader(io.StringIO(text + "\n\n"), delimiter=separator, skipinitialspace=True)
+    return bool(last)
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS) else cell
+
+
+def _separator(text: str, spaces: bool) -> str:
+    def rows_split(separator: str) -> int:
+        try:
+            rows = itertools.islice(_rows(text[:_SAMPLE_CHARACTERS], separator), 200)
+            split = [row for row in rows if len(row.cells) > 1]
+        except csv.Error:
+            return 0
+        # A title may hold a comma by chance, but seldom as many as the rows below it.
+        widths = Counter(len(row.cells) for row in split)
+        return len(split) + max(widths.values(), default=0)
+
+    scores = {separator: rows_split(separator) for separator in _SEPARATORS}
+    best = max(scores, key=lambda separator: scores[separator])
+    if spaces and best == "," and re.search(r"^ *(-?\d+,\d+ +)+-?\d+,\d+ *$", text, re.MULTILINE):
+        return " "
+    if spaces and rows_split(" ") > 2 * scores[best]:
+        return " "
+    return best if scores[best] else ","
+
+
+def _first_row(rows: list[Row], required: Sequence[str]) -> int:
+    """Where the table starts, below any title."""
+    wanted = set(map(column_key, required))
+    for index, row in enumerate(rows[:50]):
+        if wanted and wanted <= set(map(column_key, row.cells)):
+            return index
+    counts = Counter(len(row.cells) for row in rows)
+    usual = max(counts, key=lambda width: (width > 1, counts[width], width))
+    for index, (row, below) in enumerate(itertools.pairwise(rows)):
+        width = max(usual, len(below.cells))
+        is_words = row.cells[0].startswith("#") or any(
+            re.search(r"[^\W\d_eE]", c) for c in row.cells
+        )
+        is_apart = below.line > row.line + 1 or row.cells[0].startswith("# ")
+        is_short = 2 * len(row.cells) <= width or (is_apart and len(row.cells) < width)
+        if not (is_words and is_short):
+            return index
+    return len(rows) - 1
+
+
+def _rectangular(path: Path, rows: list[Row], header: bool) -> list[Row]:
+    width = len(rows[0].cells) if header else max(len(row.cells) for row in rows)
+    if width * len(rows) > MAX_CELLS:
+        raise InputError(f"{path}: has more than the limit of {MAX_CELLS:,} cells.")
+    for row in rows:
+        if len(row.cells) > width:
+            raise InputError(
+                f"{path}, line {row.line}: {len(row.cells)} cells, but the header on line "
+                f"{rows[0].line} names {width} columns."
+            )
+    padded = [row.cells + ("",) * (width - len(row.cells)) for row in rows]
+    used = [any(column) for column in zip(*padded, strict=True)]
+    return [
+        Row(row.line, tuple(itertools.compress(cells, used)))
+        for row, cells in zip(rows, padded, strict=True)
+    ]
