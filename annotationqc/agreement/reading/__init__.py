@@ -1,0 +1,1 @@
+"""From files to label maps on one grid."""

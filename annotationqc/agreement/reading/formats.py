@@ -1,0 +1,1 @@
+MAP_SUFFIXES = (".png", ".tif", ".nrrd", ".nii.gz")
