@@ -1,10 +1,13 @@
 """Text files in."""
 
+import json
 from pathlib import Path
+from typing import Any
 
 from annotationqc.errors import InputError
 
 MAX_TEXT_BYTES = 64 * 2**20
+MAX_JSON_CONTAINERS = 5_000_000
 
 
 def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
@@ -19,3 +22,16 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
         ) from error
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}).") from error
+
+
+def read_json(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> Any:
+    text = read_text(path, max_bytes)
+    # An empty list or object takes some twenty times its text in memory.
+    if text.count("{") + text.count("[") > MAX_JSON_CONTAINERS:
+        raise InputError(f"{path}: has more than the limit of {MAX_JSON_CONTAINERS:,} JSON items.")
+    try:
+        return json.loads(text)
+    except RecursionError as error:
+        raise InputError(f"{path}: its JSON is nested too deeply.") from error
+    except ValueError as error:
+        raise InputError(f"{path}: not valid JSON ({error}). Is the file cut off?") from error

@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from annotationqc.errors import InputError
+from annotationqc.landmarks.lists import MAX_COORDINATE, MAX_POINTS, PointList
+from annotationqc.landmarks.options import FrameQuestion
 
 Points = NDArray[np.float64]
 
 MIN_PAIRS = 2
-MAX_PAIRS = 100_000
-MAX_COORDINATE = 1e12
+MAX_PAIRS = MAX_POINTS
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +91,26 @@ def make_pairs(
 
 
 @dataclass(frozen=True, eq=False)
+class Pairing:
+    """Two lists, and the pairs that were made of them."""
+
+    pairs: LandmarkPairs
+    fixed: PointList
+    moving: PointList
+    moving_rows: tuple[int, ...]
+    """Each pair's 0-based row in the moving list. Its row in the fixed list is its number - 1."""
+    rule: str
+    """Such as "by label"."""
+    findings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class TitledImage:
+    title: str
+    path: Path
+
+
+@dataclass(frozen=True, eq=False)
 class Case:
     """One pair of images and its landmarks. The images may be missing."""
 
@@ -107,6 +128,10 @@ class Case:
     """How the files were read and paired, in plain words."""
     findings: tuple[str, ...] = ()
     """What the user should know, such as a pair left out or a point outside its image."""
+    fixed_images: tuple[TitledImage, ...] = ()
+    """`fixed_image`, then any others in the same frame, such as T1 beside FLAIR."""
+    moving_images: tuple[TitledImage, ...] = ()
+    pairing: Pairing | None = None
 
     @property
     def has_images(self) -> bool:
@@ -117,6 +142,8 @@ class Case:
 class Unreadable:
     path: Path
     message: str
+    question: FrameQuestion | None = None
+    """Set where an answer from the user would make the file readable."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,86 @@
+"""Slicer's .fcsv, from Slicer 3 on."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from annotationqc.errors import InputError
+from annotationqc.files.text import read_text
+from annotationqc.landmarks.lists import (
+    UNPLACED,
+    Edits,
+    StoredList,
+    as_coordinates,
+    check_count,
+    number_text,
+    numbers_on_line,
+)
+
+_SYSTEMS = {"0": "ras", "ras": "ras", "1": "lps", "lps": "lps"}
+_LABEL, _STATUS = 11, 14
+
+
+def read(path: Path) -> list[StoredList]:
+    text = read_text(path)
+    check_count(path, text.count("\n") // 4)
+    versioned = _setting(text, "Markups fiducial file version") is not None
+    system = _setting(text, "CoordinateSystem")
+    if system is not None and system not in _SYSTEMS:
+        raise InputError(f"{path}: its coordinate system is '{system[:20]}', not RAS or LPS.")
+    records = [
+        (line, _cells(path, line, content))
+        for line, content in enumerate(text.split("\n"), 1)
+        if _is_point(content)
+    ]
+    if not versioned and system is None and any(len(cells) > _LABEL for _, cells in records):
+        # Slicer 4's columns under no header: the line that told RAS from LPS has been lost.
+        frame = None
+    else:
+        frame = _SYSTEMS[system] if system else "lps" if versioned else "ras"
+
+    rows, labels = [], []
+    for line, cells in records:
+        cut_short = (line, cells) == records[-1] and len(cells) < min(len(records[0][1]), 14)
+        if len(cells) < 4 or cut_short:
+            raise InputError(
+                f"{path}, line {line}: only {len(cells)} comma-separated values. "
+                "Is the file cut off, or saved with another separator?"
+            )
+        status = cells[_STATUS].strip() if len(cells) > _STATUS else ""
+        placed = status not in ("0", "1", "3")
+        rows.append(numbers_on_line(path, line, cells[1:4]) if placed else UNPLACED)
+        label = cells[_LABEL] if len(cells) > _LABEL else "" if versioned else cells[0]
+        labels.append(label.strip())
+    return [StoredList(path, "Slicer .fcsv", as_coordinates(rows), tuple(labels), frame)]
+
+
+def rewrite(path: Path, edits: Sequence[Edits]) -> str:
+    (edit,) = edits
+    lines = read_text(path).split("\n")
+    points = [index for index, content in enumerate(lines) if _is_point(content)]
+    for row, position in edit.moved.items():
+        cells = _cells(path, points[row] + 1, lines[points[row]])
+        cells[1:4] = map(number_text, position)
+        csv.writer(record := io.StringIO(), lineterminator="").writerow(cells)
+        lines[points[row]] = record.getvalue()
+    dropped = {points[row] for row in edit.dropped}
+    text = "\n".join(content for index, content in enumerate(lines) if index not in dropped)
+    return re.sub(r"(?m)^(# numPoints = )\d+", rf"\g<1>{len(points) - len(dropped)}", text)
+
+
+def _setting(text: str, name: str) -> str | None:
+    found = re.search(rf'^[ \t]*"?#[ \t]*{name}[ \t]*=[ \t]*([\w.]*)', text, re.MULTILINE | re.I)
+    return found[1].lower() if found else None
+
+
+def _is_point(content: str) -> bool:
+    return bool(content.strip(" \t,")) and not content.lstrip(' \t"').startswith("#")
+
+
+def _cells(path: Path, line: int, content: str) -> list[str]:
+    try:
+        return next(csv.reader([content], skipinitialspace=True))
+    except csv.Error as error:
+        raise InputError(f"{path}, line {line}: cannot be read ({error}).") from error

@@ -1,0 +1,98 @@
+"""One list of points: as its file stores it, and in RAS."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotationqc.errors import InputError
+from annotationqc.files.numbers import finite_number
+
+MAX_POINTS = 100_000
+MAX_COORDINATE = 1e12
+UNPLACED = (np.nan, np.nan, np.nan)
+MILLIMETRES = {"mm": 1.0, "um": 1e-3, "μm": 1e-3, "nm": 1e-6, "cm": 10.0, "m": 1e3, "inch": 25.4}
+
+
+@dataclass(frozen=True, eq=False)
+class StoredList:
+    path: Path
+    format: str
+    """As named to the user."""
+    coordinates: NDArray[np.float64]
+    """(K, 3), in the file's own frame and unit. An unplaced point is NaN."""
+    labels: tuple[str, ...]
+    frame: str | None = None
+    """None where the file does not say."""
+    index_base: int | None = None
+    millimetres: float = 1.0
+    """In one of the file's units."""
+    dimensions: int = 3
+    image_name: str = ""
+    findings: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not len(self.coordinates):
+            raise InputError(f"{self.path}: holds no points.")
+        check_count(self.path, len(self.coordinates))
+        if (np.abs(self.coordinates) > MAX_COORDINATE).any():
+            raise InputError(
+                f"{self.path}: a coordinate is beyond the limit of {MAX_COORDINATE:g}."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class PointList:
+    points: NDArray[np.float64]
+    """(K, 3), in RAS. An unplaced point is NaN, and keeps its row."""
+    labels: Sequence[str] = ()
+    """One a point, or none at all."""
+    name: str = "points"
+    unit: str = "mm"
+    reading: str = ""
+    findings: tuple[str, ...] = ()
+    stored: StoredList | None = None
+    stored_to_ras: NDArray[np.float64] = field(default_factory=lambda: np.eye(4))
+    in_voxels: bool = False
+
+    @property
+    def placed(self) -> NDArray[np.bool_]:
+        return np.asarray(~np.isnan(self.points).all(axis=1))
+
+
+@dataclass(frozen=True)
+class Edits:
+    """Changes to one stored list, by 0-based row. Positions are in the file's own frame."""
+
+    dropped: frozenset[int]
+    moved: Mapping[int, Sequence[float]]
+
+
+def check_count(path: Path, count: int) -> None:
+    if count > MAX_POINTS:
+        raise InputError(f"{path}: has more than the limit of {MAX_POINTS:,} points.")
+
+
+def as_coordinates(rows: Sequence[Sequence[float]]) -> NDArray[np.float64]:
+    return np.array([(*row, 0.0)[:3] for row in rows], dtype=float).reshape(-1, 3)
+
+
+def numbers_on_line(path: Path, line: int, words: Sequence[str]) -> list[float]:
+    try:
+        return [finite_number(word.strip()) for word in words]
+    except ValueError as error:
+        raise InputError(f"{path}, line {line}: {error}") from error
+
+
+def number_text(value: float) -> str:
+    """Twelve digits: exact for any image, without the noise of a change of frame."""
+    return f"{value + 0.0:.12g}"
+
+
+def listed(items: Sequence[object], limit: int = 12) -> str:
+    more = f" and {len(items) - limit} more" if len(items) > limit else ""
+    return ", ".join(map(str, items[:limit])) + more
