@@ -81,9 +81,10 @@ def estimates(
         elif margin <= _ROUNDING * max(1, abs(value)):
             reason = "no interval: every resample is the same"
         else:
-            low = min(value, max(value - margin, limits[0]))
-            high = max(value, min(value + margin, limits[1]))
-            reason = ""
+            low, high, reason = value - margin, value + margin, ""
+            # Some coefficients can fall below their usual range; their intervals are left whole.
+            if limits[0] <= value <= limits[1]:
+                low, high = max(low, limits[0]), min(high, limits[1])
         found.append(Estimate(value, low, high, int(size), reason))
     return found
 

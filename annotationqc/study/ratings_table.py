@@ -2,15 +2,29 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
+from annotationqc.errors import InputError
 from annotationqc.files.results import write_csv
-from annotationqc.study.journal import Rating
+from annotationqc.files.tables import Row, Table, column_key, read_table
+from annotationqc.study.journal import SCALE, Rating
 
 POSITION_COLUMNS = ("corrected_r", "corrected_a", "corrected_s")
 COLUMNS = (
     *("rater", "patient", "case", "item", "rating", "status", "blinded", "repeat_of", "comment"),
     *("time", "seconds", "item_hash", *POSITION_COLUMNS, "corrected_in", "subject", "study"),
 )
+_TEXT_COLUMNS = ("rater", "patient", "case", "item", "repeat_of", "comment", "time", "study")
+_WORDS = {word: value for value, word in SCALE.items()}
+_BLINDED = {
+    "true": True,
+    "yes": True,
+    "1": True,
+    "false": False,
+    "no": False,
+    "0": False,
+    "": False,
+}
 
 
 def rating_row(rating: Rating) -> dict[str, object]:
@@ -20,3 +34,45 @@ def rating_row(rating: Rating) -> dict[str, object]:
 
 def write_ratings(path: Path, ratings: Iterable[Rating]) -> None:
     write_csv(path, COLUMNS, map(rating_row, ratings))
+
+
+def read_ratings(path: Path) -> list[Rating]:
+    """Read a table that has at least rater, case, item and rating.
+
+    Without an `item_hash` column the hashes are empty. A row with neither a rating nor the status
+    `cannot_assess` is unrated, and is passed over.
+    """
+    table = read_table(path, required=("rater", "case", "item", "rating"))
+    return [rating for row in table.rows if (rating := _rating(table, row))]
+
+
+def _rating(table: Table, row: Row) -> Rating | None:
+    def word(name: str) -> str:
+        return column_key(table.cell(row, name))
+
+    def number(name: str) -> float | None:
+        column = table.column(name)
+        return None if column is None or word(name) in ("", "na") else table.number(row, column)
+
+    value = _WORDS.get(word("rating")) or number("rating")
+    if value is None and word("status") in ("", "unrated"):
+        return None
+    position = [axis for axis in map(number, POSITION_COLUMNS) if axis is not None]
+    fields: dict[str, Any] = {name: table.cell(row, name) for name in _TEXT_COLUMNS}
+    fields |= {
+        "rating": int(value) if value in SCALE else value,
+        "item_hash": word("item_hash"),
+        "subject": word("subject") or "landmark",
+        "seconds": number("seconds"),
+        "corrected": position or None,
+        "corrected_in": word("corrected_in"),
+    }
+    try:
+        if word("blinded") not in _BLINDED:
+            raise InputError(f"'blinded' is true or false, not '{word('blinded')}'.")
+        rating = Rating(**fields, blinded=_BLINDED[word("blinded")])
+        if word("status") not in ("", rating.status):
+            raise InputError(f"The status '{word('status')}' does not fit the rating.")
+    except InputError as error:
+        raise InputError(f"{table.where(row)}: {error}") from error
+    return rating

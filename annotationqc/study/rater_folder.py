@@ -1,0 +1,100 @@
+"""What a rater receives: opaque IDs, points and images, and nothing of the key."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from annotationqc.errors import InputError
+from annotationqc.files.folders import list_folder
+from annotationqc.files.results import write_text
+from annotationqc.study.documents import read_document, write_document
+from annotationqc.study.images import StudyImage
+from annotationqc.study.journal import SCALE
+from annotationqc.study.key import RATERS_FOLDER
+
+STUDY_FILE = "study.json"
+IMAGES_FOLDER = "images"
+_KIND = "annotationqc-study"
+_RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+_README = """\
+A reader study for {rater}
+
+1. Keep this whole folder in a place where you may save files.
+2. In 3D Slicer, open the module LandmarkQC and choose this folder as the study to rate.
+3. For each pair of points, judge how well both mark the same structure:
+   {scale}.
+
+Each rating is saved in this folder at once. You can stop at any time and go on later.
+When you have finished, send the folder back. You may leave its images out.
+"""
+
+
+@dataclass(frozen=True)
+class Mark:
+    image: str
+    """A key of the assignment's images."""
+    title: str
+    point: tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Pair:
+    id: str
+    fixed: Mark
+    moving: Mark
+    item_hash: str
+
+
+@dataclass(frozen=True)
+class Assignment:
+    study: str
+    rater: str
+    images: dict[str, StudyImage]
+    items: list[Pair]
+
+
+def write_assignment(folder: Path, assignment: Assignment) -> None:
+    write_document(folder / STUDY_FILE, _KIND, asdict(assignment))
+    scale = ", ".join(f"{value} {word}" for value, word in SCALE.items())
+    write_text(folder / "README.txt", _README.format(rater=assignment.rater, scale=scale))
+
+
+def read_assignment(folder: Path) -> Assignment:
+    if not (folder / STUDY_FILE).is_file():
+        names = ", ".join(found.name for found in rater_folders(folder))
+        advice = (
+            f"Choose your own folder within it: {names}" if names else f"No {STUDY_FILE} is in it"
+        )
+        raise InputError(f"{folder}: is not a rater's study folder. {advice}.")
+    stored = read_document(folder / STUDY_FILE, _KIND)
+    images = {name: StudyImage(**image) for name, image in stored["images"].items()}
+    items = [
+        Pair(item["id"], _mark(**item["fixed"]), _mark(**item["moving"]), item["item_hash"])
+        for item in stored["items"]
+    ]
+    return Assignment(stored["study"], stored["rater"], images, items)
+
+
+def _mark(image: str, title: str, point: list[float]) -> Mark:
+    return Mark(image, title, (point[0], point[1], point[2]))
+
+
+def rater_folders(folder: Path) -> list[Path]:
+    """The raters' folders in a study's folder, or in the folder that holds them."""
+    inside = folder / RATERS_FOLDER if (folder / RATERS_FOLDER).is_dir() else folder
+    return [entry for entry in list_folder(inside) if (entry / STUDY_FILE).is_file()]
+
+
+def folder_names(raters: Sequence[str]) -> dict[str, str]:
+    """Each rater's name, changed only as far as needed to be a folder of its own everywhere."""
+    names: dict[str, str] = {}
+    for rater in raters:
+        base = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", rater)[:50].strip(". ~") or "rater"
+        name = base = "_" + base if _RESERVED_ON_WINDOWS.fullmatch(base) else base
+        copies = 1
+        while name.casefold() in map(str.casefold, names.values()):
+            copies += 1
+            name = f"{base} ({copies})"
+        names[rater] = name
+    return names

@@ -1,0 +1,137 @@
+"""A rater at work in a blinded study. The window shows `current` and calls these methods."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from annotationqc.files.locks import claim
+from annotationqc.progress import Progress, no_progress
+from annotationqc.study.images import locate
+from annotationqc.study.journal import Journal, Rating, Side, journals_in, merged, read_journal
+from annotationqc.study.rater_folder import Mark, read_assignment
+
+Point = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class View:
+    image: Path
+    """Never to be shown: an image that was found by its hash keeps its telling name."""
+    title: str
+    point: Point
+    """RAS."""
+
+
+@dataclass(frozen=True)
+class Item:
+    fixed: View
+    moving: View
+    answer: Rating | None
+    """What this rater last said of it; None while it is unrated."""
+
+
+class RaterSession:
+    """Opens a rater's folder at the first unrated item, and keeps other windows out until `close`.
+
+    Raises InputError if the folder cannot be used, and its subclass ImagesNotFound if the user
+    must name an `image_folder`.
+    """
+
+    def __init__(
+        self, folder: Path, image_folder: Path | None = None, progress: Progress = no_progress
+    ) -> None:
+        folder = Path(folder)
+        self._assignment = assignment = read_assignment(folder)
+        self.rater = assignment.rater
+        self.total = len(assignment.items)
+        self.problems: list[str] = []
+        """Damaged lines of the journal, whose items count as unrated. Tell the rater."""
+        self._lock = claim(
+            folder / ".open.lock",
+            f"{folder}: {self.rater}'s study is already open in another window or on another "
+            "computer. Close it there first.",
+        )
+        try:
+            self._images = locate(assignment.images, folder, image_folder, progress)
+            self._journal = Journal(folder, self.rater)
+            saved = merged(read_journal(path, self.problems) for path in journals_in(folder))
+        except BaseException:
+            self.close()
+            raise
+        hashes = {pair.id: pair.item_hash for pair in assignment.items}
+        self._answers = {
+            entry.item: entry
+            for entry in saved
+            if (entry.study, entry.item_hash) == (assignment.study, hashes.get(entry.item))
+        }
+        self.position = self.total - 1
+        """The 0-based place of `current` in this rater's order."""
+        self._go_to_unrated()
+
+    def __enter__(self) -> "RaterSession":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._lock.close()
+
+    @property
+    def done(self) -> int:
+        """How many items have a rating or "cannot assess"."""
+        return len(self._answers)
+
+    @property
+    def finished(self) -> bool:
+        return self.done == self.total
+
+    @property
+    def current(self) -> Item:
+        pair = self._assignment.items[self.position]
+        return Item(self._view(pair.fixed), self._view(pair.moving), self._answers.get(pair.id))
+
+    def back(self) -> None:
+        self.position = max(self.position - 1, 0)
+
+    def forward(self) -> None:
+        self.position = min(self.position + 1, self.total - 1)
+
+    def rate(
+        self,
+        rating: int | None,
+        *,
+        comment: str = "",
+        seconds: float | None = None,
+        corrected: Point | None = None,
+        corrected_in: Side = "moving",
+    ) -> None:
+        """Save 1 to 4, or None for "cannot assess", then go to the next unrated item, if any.
+
+        If it cannot be saved, this raises InputError and stays on the item. `seconds` is the time
+        of this visit. An answer replaces the earlier one whole, with its comment and position.
+        """
+        pair = self._assignment.items[self.position]
+        answer = Rating(
+            rater=self.rater,
+            case="",
+            item=pair.id,
+            rating=rating,
+            item_hash=pair.item_hash,
+            blinded=True,
+            study=self._assignment.study,
+            comment=comment,
+            seconds=seconds,
+            corrected=corrected,
+            corrected_in=corrected_in,
+        )
+        self._journal.record(answer)
+        self._answers[pair.id] = answer
+        self._go_to_unrated()
+
+    def _view(self, mark: Mark) -> View:
+        return View(self._images[mark.image], mark.title, mark.point)
+
+    def _go_to_unrated(self) -> None:
+        places = ((self.position + step) % self.total for step in range(1, self.total + 1))
+        unrated = (p for p in places if self._assignment.items[p].id not in self._answers)
+        self.position = next(unrated, self.position)
