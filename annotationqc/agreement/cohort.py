@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from annotationqc.agreement.maps import MAX_RATERS, CaseMaps, Finding
-from annotationqc.agreement.reading.case import read_maps
+from annotationqc.agreement.reading.case import CaseReader
 from annotationqc.agreement.reading.layouts import Case, find_cases
 from annotationqc.agreement.reading.scheme import Colour, MapOptions, Scheme
 from annotationqc.agreement.reading.survey import survey
@@ -41,6 +41,12 @@ class Cohort:
     def case(self, name: str) -> Case:
         return {case.name: case for case in self.cases}[name]
 
+    def refuse_input(self, path: Path) -> None:
+        """Call before writing to `path`."""
+        inputs = (file for case in self.cases for file in (*case.files.values(), case.image))
+        if path.exists() and any(f and f.exists() and f.samefile(path) for f in inputs):
+            raise InputError(f"{path}: is an input, and is never overwritten. Write elsewhere.")
+
 
 def find_cohort(
     source: Path | Sequence[Path],
@@ -59,4 +65,4 @@ def find_cohort(
 
 def read_case(case: Case, scheme: Scheme) -> CaseMaps:
     """Never fails on a bad file: that map is absent from the result, and has a finding."""
-    return read_maps(case, scheme)
+    return CaseReader(case, scheme).read()

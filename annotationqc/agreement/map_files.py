@@ -1,6 +1,7 @@
 """Label maps out, in the geometry that they came in."""
 
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,15 @@ _VOLUMES = (".nrrd", ".seg.nrrd", ".nii", ".nii.gz", ".mha")
 def map_suffix(grid: Grid) -> str:
     """A file type that keeps this grid."""
     return ".png" if _is_picture(grid) else ".nrrd"
+
+
+def map_path(folder: Path, source: str, case: str, grid: Grid) -> Path:
+    """`folder/source/case`. Names come from users, so they are escaped as in an address."""
+
+    def escaped(name: str) -> str:
+        return re.sub(r'[\0-\x1f%<>:"/\\|?*]|^\.|[. ]$', lambda m: f"%{ord(m[0]):02X}", name)
+
+    return folder / escaped(source) / (escaped(case) + map_suffix(grid))
 
 
 def write_map(path: Path, labels: LabelMap, grid: Grid) -> None:

@@ -15,6 +15,7 @@ Index = tuple[int, int, int]
 """(i, j, k): column, row and slice, from 0."""
 
 MAX_PIXELS = 2**29
+MAX_CASE_PIXELS = 2**32
 MAX_LABEL = 2**16 - 1
 MAX_LABELS = 256
 MAX_RATERS = 64
@@ -85,3 +86,14 @@ class CaseMaps:
     """From reading. `checks.check_case` adds those about the maps' content."""
     notes: tuple[str, ...] = ()
     """What was done to the maps to compare them."""
+
+
+def label_areas(labels: LabelMap) -> dict[int, int]:
+    """The pixels of each label, counted by runs: many times faster than pixel by pixel."""
+    flat = labels.ravel()
+    areas = np.zeros(np.iinfo(labels.dtype).max + 1)
+    for start in range(0, flat.size, 2**19):
+        block = flat[start : start + 2**19]
+        ends = np.append(np.flatnonzero(block[1:] != block[:-1]), block.size - 1)
+        areas += np.bincount(block[ends], np.diff(ends, prepend=-1), len(areas))
+    return {int(label): int(areas[label]) for label in np.flatnonzero(areas)}

@@ -1,21 +1,186 @@
+"""One case's files onto one grid. A file that cannot be used becomes a finding."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+
 import numpy as np
 
-from annotationqc.agreement.maps import CaseMaps, Grid
-from annotationqc.agreement.reading.stored import as_labels
+from annotationqc.agreement.maps import (
+    MAX_CASE_PIXELS,
+    MAX_PIXELS,
+    PICTURE_TO_RAS,
+    CaseMaps,
+    Finding,
+    Grid,
+    LabelMap,
+)
+from annotationqc.agreement.reading.align import lattice_move, onto, overlap, union_grid
+from annotationqc.agreement.reading.drawings import Drawing
+from annotationqc.agreement.reading.formats import open_map
+from annotationqc.agreement.reading.layouts import Case
+from annotationqc.agreement.reading.rasterise import bounds_of, rasterise, slide_grid
+from annotationqc.agreement.reading.scheme import Scheme
+from annotationqc.agreement.reading.stored import MapFile, Raster
+from annotationqc.errors import InputError
 
 
-def read_maps(case, scheme):
-    from PIL import Image
+class CaseReader:
+    """Settles the grid from the headers, then decodes one map at a time."""
 
-    from annotationqc.files.images import read_image
+    def __init__(self, case: Case, scheme: Scheme) -> None:
+        self._case = case
+        self._scheme = scheme
+        self._files: dict[str, MapFile] = {}
+        self._drawings: dict[str, Drawing] = {}
+        self._findings: list[Finding] = []
+        self._notes: list[str] = []
 
-    maps = {}
-    for rater, path in case.files.items():
-        if path.suffix == ".png":
-            maps[rater] = as_labels(path, np.asarray(Image.open(path))[None])
-            grid = Grid(maps[rater].shape)
-        else:
-            image = read_image(path)
-            maps[rater] = as_labels(path, image.voxels)
-            grid = Grid(maps[rater].shape, image.geometry.ijk_to_ras, True)
-    return CaseMaps(case.name, grid, maps)
+    def read(self) -> CaseMaps:
+        self._open()
+        self._settle_pictures()
+        self._settle_drawings()
+        grid = self._common_grid()
+        maps = {}
+        for rater in filter(self._files.__contains__, self._case.files):
+            try:
+                maps[rater] = self._decode(rater, grid)
+            except InputError as error:
+                self._refuse(rater, "unreadable", str(error))
+        return CaseMaps(self._case.name, grid, maps, tuple(self._findings), tuple(self._notes))
+
+    def _find(self, rater: str, kind: str, message: str) -> None:
+        self._findings.append(Finding(self._case.name, rater, kind, message))
+
+    def _refuse(self, rater: str, kind: str, message: str) -> None:
+        self._files.pop(rater, None)
+        self._find(rater, kind, f"{message} The map is left out.")
+
+    def _open(self) -> None:
+        for rater, path in self._case.files.items():
+            try:
+                opened = open_map(path)
+            except InputError as error:
+                self._refuse(rater, "unreadable", str(error))
+                continue
+            if isinstance(opened, Drawing):
+                self._drawings[rater] = opened
+            else:
+                self._files[rater] = opened
+
+    def _settle_pictures(self) -> None:
+        """Pictures have no position, so they can be compared only if they are the same size."""
+        pictures = {rater: file for rater, file in self._files.items() if file.is_picture}
+        if not pictures:
+            return
+        sizes = Counter(file.grid.shape for file in pictures.values())
+        usual = Grid(max(sizes, key=lambda shape: (sizes[shape], self._fits_image(shape, sizes))))
+        volumes = [file.grid for file in self._files.values() if not file.is_picture]
+        for rater, file in pictures.items():
+            size = f"It is {file.grid.size_text} pixels"
+            if file.grid.shape != usual.shape:
+                self._refuse(rater, "wrong_size", f"{size}; others are {usual.size_text}.")
+            elif place := _place_among(usual, volumes):
+                self._files[rater] = replace(file, grid=place)
+            else:
+                reason = "with no position, and another size or direction than the other maps."
+                self._refuse(rater, "wrong_size", f"{size}, {reason}")
+
+    def _fits_image(
+        self, shape: tuple[int, int, int], sizes: Counter[tuple[int, int, int]]
+    ) -> bool:
+        if len(sizes) == 1 or self._case.image is None:
+            return False
+        from annotationqc.files.images import read_geometry
+
+        try:
+            return read_geometry(self._case.image).size == shape[::-1]
+        except InputError:
+            return False
+
+    def _settle_drawings(self) -> None:
+        """Beside pictures, polygons take the pictures' grid; alone, a grid around them all."""
+        if not self._drawings:
+            return
+        scheme = self._scheme
+        beside = next((file.grid for file in self._files.values()), None)
+        downsample = scheme.downsample or (1 if beside else scheme.slide_downsample)
+        grid = beside or slide_grid(bounds_of(self._drawings.values()), downsample)
+        on_picture = grid.shape[0] == 1 and np.allclose(grid.ijk_to_ras, PICTURE_TO_RAS)
+        for rater, drawing in self._drawings.items():
+            _, _, right, bottom = bounds_of([drawing])
+            reach = max(right / grid.shape[2], bottom / grid.shape[1]) / downsample
+            if beside and not on_picture:
+                self._refuse(rater, "wrong_size", "Slide polygons have no place in a volume.")
+            elif beside and reach > 1.05:
+                reason = (
+                    f"Its polygons reach ({right:.0f}, {bottom:.0f}), beyond the other maps' "
+                    f"{grid.size_text} pixels. If those are reduced, give their downsample."
+                )
+                self._refuse(rater, "wrong_size", reason)
+            else:
+
+                def decode(scheme: Scheme, drawing: Drawing = drawing) -> Raster:
+                    return rasterise(drawing, grid, downsample, scheme)
+
+                self._files[rater] = MapFile(grid, decode, drawing.segments)
+
+    def _common_grid(self) -> Grid:
+        grids = {rater: file.grid for rater, file in self._files.items()}
+        if not grids:
+            return Grid((1, 1, 1))
+        union = union_grid(list(grids.values()))
+        for rater, grid in grids.items():
+            others = [other for name, other in grids.items() if name != rater]
+            if others and not any(overlap(grid, other) for other in others):
+                reason = "It lies wholly outside the other maps. Is it from another scan?"
+                self._find(rater, "no_overlap", reason)
+        if union.pixels > MAX_PIXELS or union.pixels * len(grids) > MAX_CASE_PIXELS:
+            for rater in grids:
+                reason = (
+                    f"{len(grids)} maps on a grid of {union.size_text} pixels are past the limit "
+                    f"of {MAX_PIXELS:,} for a map or {MAX_CASE_PIXELS:,} for a case."
+                )
+                self._refuse(rater, "wrong_size", reason)
+            return Grid((1, 1, 1))
+        if any(sorted(grid.shape) != sorted(union.shape) for grid in grids.values()):
+            self._notes.append(
+                f"The maps' extents differ; they are compared on their union, {union.size_text}."
+            )
+        return union
+
+    def _decode(self, rater: str, grid: Grid) -> LabelMap:
+        file = self._files[rater]
+        raster = file.decode(self._scheme)
+        self._notes += [f"{rater}: {note}" for note in raster.notes]
+        labels = raster.labels
+        if self._scheme.binary and file.segments is None:
+            labels = _white_as_one(labels)
+        if lattice_move(file.grid, grid) is None:
+            reason = "Its pixels lie between those of the other maps, so it was resampled."
+            self._find(rater, "resampled", reason)
+            self._notes.append(f"{rater}: resampled onto the other maps' grid, by nearest pixel.")
+        return onto(labels, file.grid, grid)
+
+
+def _place_among(picture: Grid, volumes: list[Grid]) -> Grid | None:
+    """Slicer saves what was drawn over a picture as a volume: upright, and perhaps cropped."""
+    if all(not grid.physical and _is_upright(grid) for grid in volumes):
+        return picture
+    fitting = (grid for grid in volumes if grid.shape == picture.shape and _is_upright(grid))
+    return next(fitting, None)
+
+
+def _is_upright(grid: Grid) -> bool:
+    return np.allclose(grid.ijk_to_ras[:3, :3] / grid.spacing[::-1], PICTURE_TO_RAS[:3, :3])
+
+
+def _white_as_one(labels: LabelMap) -> LabelMap:
+    """A map that also holds 1 uses white for something else, and is left for the checks."""
+    white = np.iinfo(labels.dtype).max
+    if labels.max() != white or (labels == 1).any():
+        return labels
+    labels = labels.copy()
+    labels[labels == white] = 1
+    return labels.astype(np.uint8, copy=False) if labels.max() < 256 else labels

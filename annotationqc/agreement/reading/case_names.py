@@ -1,10 +1,10 @@
 """File names that differ only by a rater's prefix or suffix are one case."""
 
-import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import islice, product
 from pathlib import Path
 
 from annotationqc.agreement.reading.formats import MAP_SUFFIXES
@@ -12,6 +12,12 @@ from annotationqc.files.folders import stem_of, suffix_of
 
 _SEPARATOR = r"[_\-. ]"
 _GLEASON2019_SUFFIX = re.compile(r"_classimg_nonconvex$", re.IGNORECASE)
+_NUMBERED_RATER = re.compile(
+    r"\d+(st|nd|rd|th)"
+    r"|(?<![a-z])(r|e|gt|obs|ann|seg|mask|label|manual|rater|reader|expert|observer|annotator"
+    r"|annotation|segmentation|pathologist|radiologist|doctor|user)[_\- ]?\d+"
+    r"|_0000$"  # nnU-Net's first channel
+)
 
 
 def case_names(stems: Mapping[str, Sequence[str]]) -> tuple[dict[str, dict[str, str]], list[str]]:
@@ -49,44 +55,40 @@ def _key(name: str) -> str:
 
 def _choices(rater: str, names: Mapping[str, str]) -> list[dict[str, str]]:
     """The names as they are, then with ever more of their shared start or end taken off."""
-    prefixes = _shared_parts(rater, list(names.values()))
-    suffixes = [s[::-1] for s in _shared_parts(rater[::-1], [n[::-1] for n in names.values()])]
-    affixes = sorted(((p, s) for p in prefixes for s in suffixes), key=lambda a: len(a[0] + a[1]))
-    readings = [
-        {stem: name.removeprefix(prefix).removesuffix(suffix) for stem, name in names.items()}
-        for prefix, suffix in affixes
-    ]
-    # What tells a lone file's case from others may be any part of its name: numbers must stay.
-    lone = len(names) == 1
-    return [
-        reading
-        for index, reading in enumerate(readings)
-        if index == 0
-        or (
-            all(reading.values())
-            and len(set(map(_key, reading.values()))) == len(names)
-            and (not lone or any(map(str.isdigit, "".join(reading.values()))))
+    prefixes = _shared_parts(rater, list(names.values()), 1)
+    suffixes = _shared_parts(rater, list(names.values()), -1)
+    readings = []
+    for prefix, suffix in sorted(product(prefixes, suffixes), key=lambda a: len("".join(a))):
+        reading = {
+            stem: name.removeprefix(prefix).removesuffix(suffix) for stem, name in names.items()
+        }
+        apart = all(reading.values()) and len(set(map(_key, reading.values()))) == len(names)
+        # Every word of a lone file's name is shared: `case_a` and `case_b` are not one case.
+        sure = (
+            len(names) > 1
+            or _key(rater) in _key(prefix + suffix)
+            or any(map(str.isdigit, "".join(reading.values())))
         )
-    ]
+        if not prefix + suffix or (apart and sure):
+            readings.append(reading)
+    return readings
 
 
-def _shared_parts(rater: str, names: list[str]) -> list[str]:
-    """Whole words that most of the names start with, or the rater's own name."""
-    starts = Counter(
-        name[: mark.end()] for name in names for mark in list(re.finditer(_SEPARATOR, name))[:4]
+def _shared_parts(rater: str, names: list[str], direction: int) -> list[str]:
+    """Whole words that most of the names start with or, with direction -1, end with."""
+    parts = Counter(
+        name[::direction][: mark.end()][::direction]
+        for name in names
+        for mark in islice(re.finditer(_SEPARATOR, name[::direction]), 4)
     )
-    parts = [part for part, count in starts.items() if count > len(names) / 2]
-    if len(names) == 1:
-        parts = [part for part in parts if _may_name_rater(part, rater)]
-    if os.path.commonprefix(names).casefold().startswith(rater.casefold()):
-        parts.append(names[0][: len(rater)])
-    return ["", *parts]
+    shared = [part for part, count in parts.items() if count > len(names) / 2]
+    return ["", *(part for part in shared if _names_no_case(part, rater))]
 
 
-def _may_name_rater(part: str, rater: str) -> bool:
-    """`_1stHO` may be observer1's; `_002` is more likely a case."""
-    numbers = re.findall(r"\d+", part)
-    return set(numbers) <= set(re.findall(r"\d+", rater)) and any(map(str.isalpha, part))
+def _names_no_case(part: str, rater: str) -> bool:
+    """`_mask`, `_2ndHO` and `_reader3` may go; `slide002_` tells cases apart."""
+    rest = _NUMBERED_RATER.sub("", _key(part).replace(_key(rater), "", not rater.isdigit()))
+    return not any(map(str.isdigit, rest))
 
 
 def match_images(cases: Sequence[str], files: Sequence[Path]) -> dict[str, Path]:

@@ -1,1 +1,38 @@
-MAP_SUFFIXES = (".png", ".tif", ".nrrd", ".nii.gz")
+"""Which reader reads which file."""
+
+from pathlib import Path
+
+from annotationqc.agreement.reading.dicom_seg import open_dicom_seg
+from annotationqc.agreement.reading.drawings import Drawing, read_asap, read_geojson
+from annotationqc.agreement.reading.pictures import open_picture
+from annotationqc.agreement.reading.stored import MapFile
+from annotationqc.agreement.reading.volumes import VOLUME_READERS, open_volume
+from annotationqc.errors import InputError
+from annotationqc.files.folders import suffix_of
+
+MAX_FILE_BYTES = 2**32
+
+# JPEG is listed so that it is refused by name, and not passed over.
+_PICTURES = (".png", ".tif", ".tiff", ".ome.tif", ".ome.tiff", ".gif", ".bmp", ".jpg", ".jpeg")
+_READERS = {
+    **dict.fromkeys(_PICTURES, open_picture),
+    **dict.fromkeys(VOLUME_READERS, open_volume),
+    ".geojson": read_geojson,
+    ".xml": read_asap,
+    ".dcm": open_dicom_seg,
+}
+MAP_SUFFIXES = tuple(_READERS)
+
+
+def open_map(path: Path) -> MapFile | Drawing:
+    """No pixels are decoded yet, so that a file past a limit is refused at once."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such file.")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 2**30} GB.")
+    suffix = suffix_of(path)
+    # QuPath also writes .json, but in a folder most such files are something else.
+    reader = read_geojson if suffix == ".json" else _READERS.get(suffix)
+    if reader is None:
+        raise InputError(f"{path}: not a type of label map ({', '.join(MAP_SUFFIXES)}).")
+    return reader(path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotationqc.agreement.maps import MAX_LABEL, MAX_PIXELS, Grid, LabelMap
-from annotationqc.agreement.reading.scheme import Colour
+from annotationqc.agreement.reading.scheme import Colour, Scheme
 from annotationqc.errors import InputError
-
-MAX_FILE_BYTES = 2**32
 
 
 @dataclass(frozen=True)
@@ -27,13 +26,27 @@ class Segment:
 @dataclass(frozen=True, eq=False)
 class Raster:
     labels: LabelMap
-    grid: Grid
-    named: bool = False
-    """Whether the labels came from names or colours, and not from stored values."""
     notes: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True, eq=False)
+class MapFile:
+    """What the header says, and how to read the rest."""
+
+    grid: Grid
+    decode: Callable[[Scheme], Raster]
+    segments: tuple[Segment, ...] | None = None
+    """None in a file that holds bare values or colours."""
+    colours: Callable[[], set[Colour]] | None = None
+    """Lists the colours of an RGB picture."""
+    palette: bytes = b""
+    is_picture: bool = False
+    """A picture does not say where it lies."""
+
+
 def check_pixels(path: Path, pixels: int) -> None:
+    if pixels == 0:
+        raise InputError(f"{path}: has no pixels.")
     if pixels > MAX_PIXELS:
         raise InputError(f"{path}: {pixels:,} pixels are more than the limit of {MAX_PIXELS:,}.")
 
@@ -43,9 +56,9 @@ def label_type(highest: int) -> type[np.uint8] | type[np.uint16]:
 
 
 def as_labels(path: Path, values: NDArray[Any]) -> LabelMap:
-    """A copy in the smallest type, of whole numbers however they were stored."""
+    """Whole numbers in the smallest type, however they were stored. Copied only if need be."""
     if values.dtype == np.uint8:
-        return np.array(values, order="C")
+        return np.ascontiguousarray(values)
     if values.dtype.kind not in "buif":
         raise InputError(f"{path}: its pixels are not labels.")
     low, high = float(values.min()), float(values.max())
@@ -65,3 +78,14 @@ def as_labels(path: Path, values: NDArray[Any]) -> LabelMap:
                 f"{path}: holds fractions, such as probabilities or smoothed edges, and not labels."
             )
     return labels
+
+
+def placed_grid(path: Path, shape: tuple[int, int, int], ijk_to_ras: NDArray[np.float64]) -> Grid:
+    """One slice of unit pixels is a picture saved in another format, and not in millimetres."""
+    axes = ijk_to_ras[:3, :3]
+    if not np.all(np.abs(ijk_to_ras) < 1e9) or np.linalg.cond(axes) > 1e9:
+        raise InputError(f"{path}: its header gives no usable spacing and directions.")
+    spacing = np.linalg.norm(axes, axis=0)
+    if spacing.min() < 1e-9:
+        raise InputError(f"{path}: its header gives a spacing of nothing.")
+    return Grid(shape, ijk_to_ras, physical=shape[0] > 1 or not np.allclose(spacing, 1))

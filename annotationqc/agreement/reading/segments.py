@@ -1,0 +1,60 @@
+"""Named segments, which may overlap, become one label map."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotationqc.agreement.maps import Grid
+from annotationqc.agreement.reading.scheme import Scheme, name_key
+from annotationqc.agreement.reading.stored import Raster, Segment, label_type
+
+Piece = tuple[tuple[slice, ...], NDArray[np.bool_]]
+"""A window on the grid, and which pixels in it belong to a segment."""
+
+
+def flatten(
+    grid: Grid, segments: Sequence[Segment], pieces: Callable[[int], list[Piece]], scheme: Scheme
+) -> Raster:
+    """Where segments overlap the smaller lies on top, so their order in the file cannot matter.
+
+    `pieces(n)` gives the pixels of `segments[n]`.
+    """
+    chosen = {
+        index: scheme.by_name[name_key(segment.name)]
+        for index, segment in enumerate(segments)
+        if name_key(segment.name) in scheme.by_name
+    }
+    by_label: dict[int, list[int]] = defaultdict(list)
+    for index, label in chosen.items():
+        by_label[label].append(index)
+    areas = {
+        label: sum(np.count_nonzero(mask) for index in indices for _, mask in pieces(index))
+        for label, indices in by_label.items()
+    }
+    return paint(
+        grid,
+        max(by_label, default=0),
+        (
+            (label, piece)
+            for label in sorted(areas, key=lambda label: (-areas[label], label))
+            for index in by_label[label]
+            for piece in pieces(index)
+        ),
+    )
+
+
+def paint(grid: Grid, highest: int, pieces: Iterable[tuple[int, Piece]]) -> Raster:
+    """Later pieces cover earlier ones, with a note if any do."""
+    labels = np.zeros(grid.shape, label_type(highest))
+    covered = 0
+    for label, (window, mask) in pieces:
+        under = labels[window][mask]
+        covered += int(np.count_nonzero((under != 0) & (under != label)))
+        labels[window][mask] = label
+    note = (
+        f"segments overlap in {covered:,} pixels, where the smaller was kept. "
+        "Choose one segment to compare it whole."
+    )
+    return Raster(labels, (note,) if covered else ())

@@ -1,0 +1,160 @@
+"""Unclosed contours in a case's maps, slice by slice, and the maps with them filled."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from annotationqc.agreement.maps import CaseMaps, Finding, Grid, Index, LabelMap, label_areas
+from annotationqc.agreement.masks import box_around, grown, thin_parts
+from annotationqc.agreement.outlines import SHORTEST_LINE, Outline, ReducedSlice, fill, widest_line
+
+KIND = "unclosed_contour"
+
+
+def unclosed_contours(case: CaseMaps, labels: dict[str, Collection[int]]) -> list[Finding]:
+    """`labels` are those to search in each rater's map. Contours on adjoining slices are one."""
+    axis = _slice_axis(case.grid)
+    in_volume = case.grid.shape[axis] > 1
+    findings: list[Finding] = []
+    for number in _suspect_slices(case, labels, axis) if in_volume else [0]:
+        slices = {
+            rater: ReducedSlice(np.moveaxis(values, axis, 0)[number], in_volume)
+            for rater, values in case.maps.items()
+            if labels[rater]
+        }
+        for rater, outline in _mistaken_outlines(slices, labels):
+            factor = slices[rater].factor
+            _add(findings, _finding(case, rater, outline, factor, axis, number), axis)
+    return findings
+
+
+def filled_map(case: CaseMaps, rater: str, findings: Iterable[Finding]) -> LabelMap:
+    """A copy of the rater's map in which these findings' contours are filled."""
+    axis = _slice_axis(case.grid)
+    filled = case.maps[rater].copy()
+    wanted: dict[int, list[Finding]] = {}
+    for finding in findings:
+        if (finding.case, finding.rater, finding.kind) == (case.case, rater, KIND) and finding.box:
+            first, last = (corner[2 - axis] for corner in finding.box)
+            for number in range(first, last + 1):
+                wanted.setdefault(number, []).append(finding)
+    for number, own in wanted.items():
+        values = np.moveaxis(filled, axis, 0)[number]
+        reduced = ReducedSlice(values.copy(), case.grid.shape[axis] > 1)
+        for outline in reduced.outlines(set(label_areas(values)) - {0}):
+            here = _finding(case, rater, outline, reduced.factor, axis, number)
+            if any(_covers(finding, here, axis) for finding in own):
+                fill(values, reduced, outline)
+    return filled
+
+
+def _slice_axis(grid: Grid) -> int:
+    """People draw on the slices that were acquired, which are the thickest."""
+    if 1 in grid.shape:
+        return grid.shape.index(1)
+    return int(np.argmax(np.multiply(grid.spacing, (1.05, 1, 1))))
+
+
+def _suspect_slices(case: CaseMaps, labels: dict[str, Collection[int]], axis: int) -> list[int]:
+    """All slices at once: those in which a rater has a thin line that most others have not."""
+    width = widest_line(max(np.delete(case.grid.shape, axis)), in_volume=True) + 2
+    boxes = {rater: box for rater, values in case.maps.items() if (box := box_around(values, 1))}
+    if not boxes:
+        return []
+    window = tuple(
+        slice(min(side.start for side in sides), max(side.stop for side in sides))
+        for sides in zip(*boxes.values(), strict=True)
+    )
+    stacks = {rater: np.moveaxis(case.maps[rater][window], axis, 0).copy() for rater in boxes}
+    beside_empty = {rater: grown(stack == 0, 1) for rater, stack in stacks.items()}
+    suspect: set[int] = set()
+    for label in {label for rater in stacks for label in labels[rater]}:
+        masks = {rater: stack == label for rater, stack in stacks.items()}
+        shore = {rater: mask & beside_empty[rater] for rater, mask in masks.items()}
+        counts = np.array([[np.count_nonzero(one) for one in each] for each in shore.values()])
+        # Most labels are on few slices, and need no more work on the rest.
+        long = np.flatnonzero(counts.max(axis=0) >= SHORTEST_LINE * width)
+        lines = [thin_parts(masks[rater][long], width) & shore[rater][long] for rater in stacks]
+        near = sum(grown(line, 2).view(np.uint8) for line in lines)
+        for line in lines:
+            alone = line & (near <= (len(lines) + 1) // 2)
+            lengths = np.array([np.count_nonzero(one) for one in alone])
+            suspect.update(long[lengths >= SHORTEST_LINE * width].tolist())
+    return sorted(number + window[axis].start for number in suspect)
+
+
+def _mistaken_outlines(
+    slices: dict[str, ReducedSlice], labels: dict[str, Collection[int]]
+) -> Iterator[tuple[str, Outline]]:
+    """Vessels and walls are thin on purpose; then the other raters drew them thin too."""
+    for rater, reduced in slices.items():
+        others = [other for name, other in slices.items() if name != rater]
+        suspect = [
+            label
+            for label in labels[rater]
+            if not (others and all(_mostly_thin(each, label) for each in (*others, reduced)))
+        ]
+        for outline in reduced.outlines(suspect):
+            if 2 * sum(_has_same_line(other, outline) for other in others) <= len(others):
+                yield rater, outline
+
+
+def _mostly_thin(reduced: ReducedSlice, label: int) -> bool:
+    return 2 * np.count_nonzero(reduced.thin(label)) > np.count_nonzero(reduced.mask(label))
+
+
+def _has_same_line(other: ReducedSlice, outline: Outline) -> bool:
+    """Whether this rater also drew along the line, and also left its inside unannotated."""
+    near = grown(other.mask(outline.label), other.width // 2)
+    thin = grown(other.thin(outline.label), other.width)
+    along = near[outline.line].mean() > 0.5 and thin[outline.line].mean() > 0.25
+    return bool(along and other.empty[outline.inside].mean() > 0.5)
+
+
+def _finding(
+    case: CaseMaps, rater: str, outline: Outline, factor: int, axis: int, number: int
+) -> Finding:
+    def index(row: int, column: int) -> Index:
+        position = [int(row), int(column)]
+        position.insert(axis, number)
+        k, j, i = np.minimum(position, np.subtract(case.grid.shape, 1)).tolist()
+        return i, j, k
+
+    rows, columns = np.nonzero(outline.inside | outline.line)
+    box = (
+        index(rows.min() * factor, columns.min() * factor),
+        index((rows.max() + 1) * factor - 1, (columns.max() + 1) * factor - 1),
+    )
+    area = float(f"{np.count_nonzero(outline.inside) * factor**2:.2g}")
+    message = f"An outline of label {outline.label} was not filled: about {area:,.0f} pixels."
+    location = index(*np.multiply(outline.centre, factor))
+    return Finding(case.case, rater, KIND, message, location, box, outline.label)
+
+
+def _add(findings: list[Finding], new: Finding, axis: int) -> None:
+    assert new.box
+    for position, old in enumerate(findings):
+        assert old.box
+        adjoins = old.box[1][2 - axis] + 1 == new.box[0][2 - axis]
+        if old.rater == new.rater and adjoins and _covers(old, new, axis):
+            (i0, j0, k0), (i1, j1, k1) = np.sort([*old.box, *new.box], axis=0)[[0, -1]].tolist()
+            box = ((i0, j0, k0), (i1, j1, k1))
+            slices = box[1][2 - axis] - box[0][2 - axis] + 1
+            message = f"An outline of label {old.label} was not filled, on {slices} slices."
+            findings[position] = replace(old, box=box, message=message)
+            return
+    findings.append(new)
+
+
+def _covers(finding: Finding, other: Finding, axis: int) -> bool:
+    """Whether `other`, which is on one slice, is the same contour or continues it."""
+    assert finding.box and finding.location and other.location
+    if finding.location[2 - axis] == other.location[2 - axis]:
+        return finding.location == other.location
+    first, last = finding.box
+    return finding.label == other.label and all(
+        first[n] <= other.location[n] <= last[n] for n in range(3) if n != 2 - axis
+    )
