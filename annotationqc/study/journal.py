@@ -137,8 +137,12 @@ def read_journals(folder: Path, problems: list[str] | None = None) -> list[Ratin
 
 
 def journals_in(folder: Path) -> list[Path]:
+    return sorted(filter(is_journal, Path(folder).glob("*.jsonl")))
+
+
+def is_journal(path: Path) -> bool:
     """Copies such as "x.ratings (1).jsonl", which sync programs make, are journals too."""
-    return sorted(Path(folder).glob("[!.]*.ratings*.jsonl"))
+    return path.match("[!.]*.ratings*.jsonl")
 
 
 def merged(journals: Iterable[list[Rating]]) -> list[Rating]:

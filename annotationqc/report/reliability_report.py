@@ -1,0 +1,71 @@
+"""The page of `annotationqc reliability`, and the agreement tables that a study's page shares."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from annotationqc.report.page import write_page
+from annotationqc.stats.intervals import Estimate
+from annotationqc.stats.reliability import Statistic
+from annotationqc.stats.table import RatingTable
+
+_NAMES = {
+    "raw_agreement": "Raw agreement",
+    "cohen_kappa": "Cohen's kappa",
+    "fleiss_kappa": "Fleiss' kappa",
+    "gwet_ac": "Gwet's AC2",
+    "krippendorff_alpha": "Krippendorff's alpha",
+    "icc_1_1": "ICC(1,1): one-way, one rater",
+    "icc_2_1": "ICC(2,1): absolute agreement, one rater",
+    "icc_3_1": "ICC(3,1): consistency, one rater",
+    "icc_1_k": "ICC(1,k): one-way, mean of raters",
+    "icc_2_k": "ICC(2,k): absolute agreement, mean of raters",
+    "icc_3_k": "ICC(3,k): consistency, mean of raters",
+}
+_UNWEIGHTED = {"gwet_ac": "Gwet's AC1", "krippendorff_alpha": "Krippendorff's alpha, nominal"}
+
+
+def title(found: Statistic) -> str:
+    if found.weighting == "none":
+        return _UNWEIGHTED.get(found.statistic, _NAMES[found.statistic])
+    return f"{_NAMES[found.statistic]}, {found.weighting}"
+
+
+def estimate_text(estimate: Estimate, digits: int = 2) -> str:
+    """Such as "0.61 (0.48 to 0.74)"."""
+    value, low, high = (
+        f"{round(number, digits) + 0.0:.{digits}f}"
+        for number in (estimate.value, estimate.low, estimate.high)
+    )
+    if math.isnan(estimate.value):
+        return "n/a"
+    return value if math.isnan(estimate.low) else f"{value} ({low} to {high})"
+
+
+def agreement_tables(statistics: Sequence[Statistic]) -> dict[str, object]:
+    """What the macros of `agreement_tables.html` take."""
+    pairs: dict[tuple[str, str], list[Statistic]] = {}
+    for found in statistics:
+        pairs.setdefault((found.a, found.b), []).append(found)
+    overall = pairs.pop(("", ""), [])
+    return {
+        "overall": overall,
+        "pairs": list(pairs.values()),
+        "title": title,
+        "text": estimate_text,
+    }
+
+
+def write_reliability_report(
+    path: Path, name: str, table: RatingTable, statistics: Sequence[Statistic]
+) -> None:
+    scale = table.scale or {}
+    use = {
+        rater: [int((column == value).sum()) for value in scale.values()]
+        + [int(np.isnan(column).sum())]
+        for rater, column in zip(table.raters, table.ratings.T, strict=True)
+    }
+    tables = agreement_tables(statistics)
+    write_page(path, "reliability.html", name=name, table=table, use=use, agreement=tables)

@@ -1,0 +1,150 @@
+"""A study's result files."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from annotationqc.errors import InputError
+from annotationqc.files.results import file_hash, write_csv, write_run
+from annotationqc.progress import Progress, no_progress
+from annotationqc.stats.intervals import Estimate
+from annotationqc.stats.reliability import write_statistics
+from annotationqc.study import ratings_table
+from annotationqc.study.analysis import Analysis, analyse
+from annotationqc.study.dictionary import MEANINGS
+from annotationqc.study.journal import SCALE
+from annotationqc.study.key import COORDINATOR_FOLDER, RATERS_FOLDER, StudyLandmark
+from annotationqc.study.rater_folder import STUDY_FILE
+from annotationqc.study.returns import Returns, read_returns
+
+Rows = Iterator[dict[str, object]]
+
+
+def export_study(
+    folder: Path,
+    out: Path,
+    *,
+    returned: Sequence[Path] = (),
+    report: bool = True,
+    progress: Progress = no_progress,
+) -> Returns:
+    """Merge the raters' journals, from the study's folder and `returned`, and write the results.
+
+    Show the user the result's warnings. Only the `report` needs matplotlib and Jinja2.
+    """
+    _refuse_raters_folder(out)
+    progress(0, 3, "Reading the journals")
+    returns = read_returns(folder, returned)
+    progress(1, 3, "Writing the tables")
+    analysis = analyse(returns)
+    _write_tables(out, returns, analysis)
+    key = returns.key
+    settings = {"study": key.study, "raters": list(key.orders), **asdict(key.settings)}
+    settings |= {"notes": key.notes, "warnings": returns.warnings}
+    write_run(out, "study export", settings, {path: file_hash(path) for path in returns.files})
+    if report:
+        from annotationqc.report.study_report import write_study_report
+
+        progress(2, 3, "Writing the report")
+        write_study_report(out / "report.html", returns, analysis)
+    elif (out / "report.html").exists():
+        returns.warnings.append(f"{out / 'report.html'}: is from an earlier run, and out of date.")
+    progress(3, 3, "Exported the study")
+    return returns
+
+
+def _refuse_raters_folder(out: Path) -> None:
+    for place in (out.resolve(), *out.resolve().parents):
+        of_all = place.name == RATERS_FOLDER and (place.parent / COORDINATOR_FOLDER).is_dir()
+        if of_all or (place / STUDY_FILE).is_file():
+            raise InputError(
+                f"{out}: lies where raters look, and the results would unblind them. "
+                "Choose another folder."
+            )
+
+
+def _write_tables(out: Path, returns: Returns, analysis: Analysis) -> None:
+    meanings = {
+        file: {
+            name.replace("RATER", rater): meaning
+            for name, meaning in columns.items()
+            for rater in returns.key.orders
+        }
+        for file, columns in MEANINGS.items()
+    }
+    meanings["ratings.csv"] = dict.fromkeys(ratings_table.COLUMNS, "") | meanings["ratings.csv"]
+    tables = {
+        "ratings.csv": _long_rows(returns),
+        "ratings_wide.csv": _wide_rows(returns, analysis),
+        "groups.csv": _group_rows(analysis),
+        "distribution.csv": _distribution_rows(analysis),
+    }
+    for file, rows in tables.items():
+        write_csv(out / file, list(meanings[file]), rows)
+    write_statistics(out / "statistics.csv", analysis.between + analysis.within)
+    entries = (
+        {"file": file, "column": column, "meaning": meaning}
+        for file, columns in meanings.items()
+        for column, meaning in columns.items()
+    )
+    write_csv(out / "data_dictionary.csv", ("file", "column", "meaning"), entries)
+
+
+def _landmark_cells(landmark: StudyLandmark, returns: Returns) -> dict[str, object]:
+    cells = dict(vars(landmark))
+    cells["item"] = cells.pop("number")
+    cells["sampling_probability"] = cells.pop("probability")
+    return cells | {"source_changed": landmark.case in returns.changed_cases}
+
+
+def _long_rows(returns: Returns) -> Rows:
+    for answer in returns.answers:
+        yield {
+            **_landmark_cells(returns.key.landmarks[answer.showing.landmark], returns),
+            **ratings_table.rating_row(answer.rating),
+            "shown_as": answer.showing.id,
+            "position": answer.position,
+            "changes": answer.changes,
+        }
+
+
+def _wide_rows(returns: Returns, analysis: Analysis) -> Rows:
+    said = {(a.rating.rater, a.showing.landmark, a.showing.repeat): a for a in returns.answers}
+    for index, landmark in enumerate(returns.key.landmarks):
+        given = analysis.ratings[index][~np.isnan(analysis.ratings[index])]
+        row = _landmark_cells(landmark, returns)
+        row["landmark"] = f"{landmark.case}({landmark.number})"
+        row["mean_rating"] = given.mean() if given.size else None
+        row["spread"] = int(np.ptp(given)) if given.size > 1 else None
+        for rater in returns.key.orders:
+            first, again = (said.get((rater, index, repeat)) for repeat in (False, True))
+            row[f"rating_{rater}"] = first and first.rating.rating
+            row[f"status_{rater}"] = first.rating.status if first else "unrated"
+            row[f"repeat_{rater}"] = again and again.rating.rating
+        yield row
+
+
+def _cells(estimate: Estimate, name: str, prefix: str = "") -> dict[str, object]:
+    interval = {prefix + part: getattr(estimate, part) for part in ("low", "high", "reason")}
+    return {name: estimate.value, **interval}
+
+
+def _group_rows(analysis: Analysis) -> Rows:
+    for group in analysis.groups:
+        yield {
+            "group": group.group,
+            "landmarks": group.landmarks,
+            "patients": group.patients,
+            "ratings": sum(group.counts),
+            "cannot_assess": group.cannot_assess,
+            **_cells(group.mean, "mean"),
+            **(_cells(group.difference, "difference", "difference_") if group.difference else {}),
+        }
+
+
+def _distribution_rows(analysis: Analysis) -> Rows:
+    for group in analysis.groups:
+        for rating, count, share in zip(SCALE, group.counts, group.shares, strict=True):
+            yield {"group": group.group, "rating": rating, "count": count, **_cells(share, "share")}
