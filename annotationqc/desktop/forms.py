@@ -1,0 +1,81 @@
+"""Loading a panel from its .ui file, and telling the user things without a pop-up."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import qt
+import slicer
+
+from annotationqc.errors import InputError
+
+_MAY_WRAP = "\N{ZERO WIDTH SPACE}"  # Qt does not wrap a Windows path at its backslashes
+
+
+def load_form(path: Path) -> tuple[Any, Any]:
+    """The widget, and its children by name. Labels show users' text as text, never as markup."""
+    widget = slicer.util.loadUI(str(path))
+    for label in slicer.util.findChildren(widget, className="QLabel"):
+        label.textFormat = qt.Qt.PlainText
+    return widget, slicer.util.childWidgetVariables(widget)
+
+
+def mount(child: Any, placeholder: Any) -> None:
+    """Fill a form's empty placeholder widget."""
+    layout = qt.QVBoxLayout(placeholder)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.addWidget(child)
+
+
+class Message:
+    """One line or paragraph of news, hidden while there is none."""
+
+    def __init__(self) -> None:
+        self.widget, self.ui = load_form(Path(__file__).with_name("message.ui"))
+        self._result: Path | None = None
+        self.ui.closeButton.connect("clicked()", self.clear)
+        self.ui.openButton.connect("clicked()", self._open_result)
+        self.clear()
+
+    @property
+    def text(self) -> str:
+        return self.ui.textLabel.text.replace(_MAY_WRAP, "")
+
+    def info(self, text: str, result: Path | None = None) -> None:
+        """With a `result` file or folder, a button offers to open it."""
+        self._show(text, "0, 114, 178", result)
+
+    def error(self, text: str) -> None:
+        self._show(text, "213, 94, 0", None)
+
+    def clear(self) -> None:
+        self.info("")
+
+    def _show(self, text: str, colour: str, result: Path | None) -> None:
+        self._result = result
+        self.widget.styleSheet = f"#message {{ background: rgba({colour}, 60); }}"
+        self.ui.textLabel.text = text.replace("\\", "\\" + _MAY_WRAP)
+        self.ui.openButton.visible = result is not None
+        self.widget.visible = bool(text)
+
+    def _open_result(self) -> None:
+        qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(self._result)))
+
+    @contextlib.contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Show unusable input as a message. Anything else is a bug, and is left to Slicer's log."""
+        try:
+            yield
+        except (InputError, OSError) as error:
+            self.error(str(error))
+
+    def guarded(self, action: Callable[[], object]) -> Callable[..., None]:
+        """`action` as a slot for any signal: it clears old news, and reports unusable input."""
+
+        def slot(*_: object) -> None:
+            self.clear()
+            with self.reporting():
+                action()
+
+        return slot

@@ -1,0 +1,79 @@
+"""Single-key commands that work anywhere in the main window, except while typing."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import qt
+import slicer
+
+_TYPING_CLASSES = ("QLineEdit", "QTextEdit", "QPlainTextEdit", "QAbstractSpinBox")
+_REPEAT_GAP_MS = 15
+
+
+class Keys(qt.QObject):
+    """Maps key names such as "1", "N" or "PgDown" to actions, while enabled.
+
+    Two QShortcuts on one key silence each other, and other extensions leave theirs enabled. So
+    this filters the focused widget's events instead, which overrides theirs without touching them.
+    """
+
+    def __init__(self, actions: Mapping[str, Callable[[], object]]) -> None:
+        super().__init__()
+        self._actions = dict(actions)
+        self._watched: list[Any] = []
+        self._released = ("", 0)
+        self._acting = False
+
+    def set_enabled(self, enabled: bool) -> None:
+        if enabled == bool(self._watched):
+            return
+        if enabled:
+            slicer.app.focusChanged.connect(self._follow_focus)
+            self._follow_focus(None, slicer.app.focusWidget())
+        else:
+            slicer.app.focusChanged.disconnect(self._follow_focus)
+            self._watch([])
+
+    def _follow_focus(self, _old: Any, focused: Any) -> None:
+        # With nothing focused, keys go to the window itself.
+        self._watch([slicer.util.mainWindow(), focused])
+
+    def _watch(self, widgets: list[Any]) -> None:
+        for widget in filter(None, self._watched):  # a deleted widget is false
+            widget.removeEventFilter(self)
+        self._watched = widgets
+        for widget in filter(None, widgets):
+            widget.installEventFilter(self)
+
+    def eventFilter(self, widget: Any, event: Any) -> bool:
+        kind = event.type()
+        if kind not in (qt.QEvent.ShortcutOverride, qt.QEvent.KeyPress, qt.QEvent.KeyRelease):
+            return False
+        name = qt.QKeySequence(event.key()).toString()
+        # Shift is allowed, since some keyboards need it for digits.
+        chord = qt.Qt.ControlModifier | qt.Qt.AltModifier | qt.Qt.MetaModifier
+        if name not in self._actions or event.modifiers() & chord or _is_elsewhere(widget):
+            return False
+        event.accept()
+        if kind == qt.QEvent.KeyRelease:
+            self._released = (name, event.timestamp())
+        elif kind == qt.QEvent.KeyPress and not self._acting and not self._is_held(name, event):
+            self._acting = True
+            try:
+                self._actions[name]()
+            finally:
+                self._acting = False
+        return True
+
+    def _is_held(self, name: str, event: Any) -> bool:
+        # X11 repeats a key as a release and a press at one instant, which Qt does not always mark.
+        released, when = self._released
+        at_once = released == name and 0 <= event.timestamp() - when < _REPEAT_GAP_MS
+        return bool(event.isAutoRepeat() or at_once)
+
+
+def _is_elsewhere(widget: Any) -> bool:
+    focused = slicer.app.focusWidget() or widget
+    in_editable_list = focused.inherits("QComboBox") and focused.editable
+    typing = in_editable_list or any(map(focused.inherits, _TYPING_CLASSES))
+    return typing or focused.window() != slicer.util.mainWindow()
