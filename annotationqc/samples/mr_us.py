@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
-from annotationqc.files.results import write_text
+from annotationqc.files.results import write_csv, write_text
 from annotationqc.landmarks.pairs import Points
 from annotationqc.samples.brain import ORIGIN, Field, make_brain
 
@@ -52,15 +52,22 @@ class _Probe:
 
 
 def write_mr_us_sample(folder: Path, cases: int = 1) -> Path:
-    """Write the dataset in RESECT's layout, the same on every call, and return its folder."""
-    for number in range(1, cases + 1):
+    """Write the dataset with its manifest, the same on every call, and return its folder."""
+    rows = [
         _write_case(folder, f"Synthetic{number}", np.random.default_rng(number))
+        for number in range(1, cases + 1)
+    ]
+    write_csv(folder / "manifest.csv", list(rows[0]), rows)
     errors = "\n".join(f"  {number}, by {size} mm" for number, size in PLANTED_ERRORS.items())
     write_text(folder / "README.txt", _README.format(errors=errors))
     return folder
 
 
-def _write_case(folder: Path, name: str, random: np.random.Generator) -> None:
+def _write_case(folder: Path, name: str, random: np.random.Generator) -> dict[str, str]:
+    """Returns the case's row of the manifest."""
+    row = {"case": name, "patient": name, "image_pair": "MR-US", "landmarks": f"{name}.tag"}
+    row |= {"fixed_image": f"{name}-FLAIR.nii.gz", "moving_image": f"{name}-US.nii.gz"}
+    row |= {"fixed_title": "MR FLAIR", "moving_title": "US"}
     brain = make_brain(random)
     inward = -brain.tumour_centre / np.linalg.norm(brain.tumour_centre)
     across = np.cross(inward, [1.0, 0.0, 0.0])
@@ -69,10 +76,9 @@ def _write_case(folder: Path, name: str, random: np.random.Generator) -> None:
 
     noise = random.standard_normal((2, *brain.flair.shape), dtype=np.float32) * 3
     flair = np.hypot(brain.flair + noise[0], noise[1])
-    _write_volume(folder / name / "MRI" / f"{name}-FLAIR.nii.gz", flair, ORIGIN, np.eye(3), 1.0)
+    _write_volume(folder / row["fixed_image"], flair, ORIGIN, np.eye(3), 1.0)
     ultrasound, corner = _scan(brain.echo, probe, random)
-    path = folder / name / "US" / f"{name}-US-before.nii.gz"
-    _write_volume(path, ultrasound, corner, probe.axes, _US_SPACING)
+    _write_volume(folder / row["moving_image"], ultrasound, corner, probe.axes, _US_SPACING)
 
     floors = brain.sulcus_floors
     fixed = _spread(floors[probe.sees(floors + probe.shift(floors), margin=3)], random)
@@ -81,13 +87,14 @@ def _write_case(folder: Path, name: str, random: np.random.Generator) -> None:
         direction = probe.position + 35 * inward - moving[number - 1] + random.normal(0, 4, 3)
         moving[number - 1] += size * direction / np.linalg.norm(direction)
     records = "\n".join(
-        " " + " ".join(f"{value:.4f}" for value in row) + ' ""'
-        for row in np.hstack([fixed, moving])
+        " " + " ".join(f"{value:.4f}" for value in pair) + ' ""'
+        for pair in np.hstack([fixed, moving])
     )
     write_text(
-        folder / name / "Landmarks" / f"{name}-MRI-beforeUS.tag",
+        folder / row["landmarks"],
         f"MNI Tag Point File\nVolumes = 2;\n% Synthetic, by AnnotationQC\n\nPoints =\n{records};\n",
     )
+    return row
 
 
 def _scan(echo: Field, probe: _Probe, random: np.random.Generator) -> tuple[Field, Points]:
