@@ -1,0 +1,47 @@
+slicerMacroBuildScriptedModule(
+  NAME LandmarkQC
+  SCRIPTS
+    LandmarkQC.py
+    LandmarkQCLib/__init__.py
+    LandmarkQCLib/review.py
+    LandmarkQCLib/scene/__init__.py
+    LandmarkQCLib/scene/arrows.py
+    LandmarkQCLib/scene/blend.py
+    LandmarkQCLib/scene/cloud.py
+    LandmarkQCLib/scene/colours.py
+    LandmarkQCLib/scene/field.py
+    LandmarkQCLib/scene/images.py
+    LandmarkQCLib/scene/markers.py
+    LandmarkQCLib/scene/picked.py
+    LandmarkQCLib/scene/slices.py
+    LandmarkQCLib/self_test.py
+    LandmarkQCLib/source.py
+    LandmarkQCLib/widgets/__init__.py
+    LandmarkQCLib/widgets/blinding.py
+    LandmarkQCLib/widgets/case_display.py
+    LandmarkQCLib/widgets/dataset_tab.py
+    LandmarkQCLib/widgets/flag_controls.py
+    LandmarkQCLib/widgets/frame_dialog.py
+    LandmarkQCLib/widgets/image_choice.py
+    LandmarkQCLib/widgets/landmark_table.py
+    LandmarkQCLib/widgets/open_tab.py
+    LandmarkQCLib/widgets/pair_views.py
+    LandmarkQCLib/widgets/panel.py
+    LandmarkQCLib/widgets/rater_page.py
+    LandmarkQCLib/widgets/review_tab.py
+    LandmarkQCLib/widgets/study_tab.py
+  RESOURCES
+    Resources/Icons/LandmarkQC.png
+    Resources/UI/LandmarkQC.ui
+    Resources/UI/LandmarkQCDataset.ui
+    Resources/UI/LandmarkQCFrame.ui
+    Resources/UI/LandmarkQCOpen.ui
+    Resources/UI/LandmarkQCRater.ui
+    Resources/UI/LandmarkQCReview.ui
+    Resources/UI/LandmarkQCStudy.ui
+  WITH_GENERIC_TESTS
+  )
+
+if(BUILD_TESTING)
+  slicer_add_python_unittest(SCRIPT LandmarkQC.py)
+endif()

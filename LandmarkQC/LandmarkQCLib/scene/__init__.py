@@ -1,0 +1,1 @@
+"""Landmarks as MRML nodes, and back. Nothing here needs Qt."""
