@@ -1,0 +1,213 @@
+"""Every way into LandmarkQC, with good files and bad."""
+
+import os
+from pathlib import Path
+
+import landmark_panel as steps
+import numpy as np
+import pytest
+import qt
+import slicer
+import user
+import vtk
+from PIL import Image
+
+RANDOM = np.random.default_rng(0)
+
+
+@pytest.fixture
+def panel():
+    return steps.fresh_panel()
+
+
+@pytest.fixture(scope="module")
+def sample(workspace):
+    slicer.util.selectModule("LandmarkQC")
+    from annotationqc.landmarks.datasets import read_dataset
+    from annotationqc.samples.mr_us import write_mr_us_sample
+
+    return read_dataset([write_mr_us_sample(workspace / "sample")]).cases[0]
+
+
+def write_tag(path, fixed, moving):
+    rows = "\n".join(" ".join(map(str, row)) + ' ""' for row in np.hstack([fixed, moving]))
+    path.write_text(f"MNI Tag Point File\nVolumes = 2;\nPoints =\n{rows};\n", encoding="utf-8")
+    return path
+
+
+def open_two_files(panel, paths, *answers):
+    ui = panel.opener.ui
+    ui.filesSection.collapsed = False
+    user.settle()
+    buttons = ui.fixedPointsButton, ui.movingPointsButton, ui.fixedImageButton, ui.movingImageButton
+    for button, path in zip(buttons, paths, strict=True):
+        user.click_and_pick(button, path)
+    user.answering(lambda: user.click(ui.filesButton), *answers)
+    ui.filesSection.collapsed = True
+
+
+def test_the_module_uses_the_package_that_came_with_it(panel):
+    import annotationqc
+
+    assert Path(slicer.modules.landmarkqc.path).is_relative_to(
+        Path(annotationqc.__file__).parents[1]
+    )
+
+
+def test_a_tag_file_dropped_on_the_window_opens(tmp_path, sample):
+    slicer.util.selectModule("Data")
+    path = write_tag(tmp_path / "dropped é.tag", sample.pairs.fixed, sample.pairs.moving)
+    content = qt.QMimeData()
+    content.setUrls([qt.QUrl.fromLocalFile(str(path))])
+    details = qt.Qt.CopyAction, content, qt.Qt.LeftButton, qt.Qt.NoModifier
+    window = slicer.util.mainWindow()
+
+    def drop():
+        slicer.app.sendEvent(window, qt.QDragEnterEvent(qt.QPoint(800, 400), *details))
+        slicer.app.sendEvent(window, qt.QDropEvent(qt.QPointF(800, 400), *details))
+
+    def confirm(dialog):
+        user.click_last(dialog.findChild("QDialogButtonBox").button(qt.QDialogButtonBox.Ok))
+
+    user.answering(drop, confirm)
+    assert slicer.util.selectedModule() == "LandmarkQC"
+    tab = slicer.util.getModuleWidget("LandmarkQC").panel.review_tab
+    assert tab.ui.caseBox.currentText == "dropped é"
+    assert np.allclose(tab.review.shown.case.pairs.moving, sample.pairs.moving)
+
+
+def test_the_sample_data_module_offers_the_sample(panel):
+    slicer.util.selectModule("SampleData")
+    widget = slicer.util.getModule("SampleData").widgetRepresentation()
+    (button,) = slicer.util.findChildren(widget, text="Synthetic MR-US landmarks")
+    slicer.util.getModuleWidget("SampleData").setCategoryVisible("General", False)
+    button.click()
+    assert slicer.util.selectedModule() == "LandmarkQC"
+    assert all(panel.review_tab.display.volumes)
+
+
+@pytest.mark.parametrize(
+    ("records", "cause"),
+    [
+        ('1 2 3 4 5 6 ""\n7 8 9 1 2 3 ""\n4 5 6 7', "cut off"),
+        ('1 2 3 4 5 6 ""\n7 8 nan 1 2 3 "";', "finite"),
+        ('1 2 3 4 5 6 "";', "too few"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_cause_and_changes_nothing(
+    panel, sample, tmp_path, records, cause
+):
+    panel.opener.open_paths([sample.sources[0].parent])
+    review, nodes = panel.review_tab.review, slicer.mrmlScene.GetNumberOfNodes()
+    path = tmp_path / "bad.tag"
+    path.write_text(f"MNI Tag Point File\nVolumes = 2;\nPoints =\n{records}", encoding="utf-8")
+    user.click_tab(panel.ui.tabs, panel.ui.openPage)
+    user.click_and_pick(panel.opener.ui.fileButton, path)
+    assert "bad.tag" in panel.message.text
+    assert cause in panel.message.text
+    assert (panel.review_tab.review, slicer.mrmlScene.GetNumberOfNodes()) == (review, nodes)
+    user.screenshot("landmarks-bad-file")
+
+
+def test_bare_coordinates_are_asked_about_and_the_images_check_the_answer(panel, sample, tmp_path):
+    lists = tmp_path / "a.csv", tmp_path / "b.csv"
+    for path, points in zip(lists, (sample.pairs.fixed, sample.pairs.moving), strict=True):
+        np.savetxt(path, points * [-1, -1, 1], delimiter=",", header="x,y,z", comments="")
+
+    def answer(choice):
+        def choose(dialog):
+            ui = slicer.util.childWidgetVariables(dialog)
+            assert "LPS" in ui.questionLabel.text
+            assert not ui.openButton.enabled
+            user.choose(ui.frameBox, choice)
+            user.screenshot("landmarks-frame")
+            user.click_last(ui.openButton)
+
+        return choose
+
+    wrong_then_right = answer(1), answer(2)
+    open_two_files(panel, [*lists, sample.fixed_image, sample.moving_image], *wrong_then_right)
+    assert np.allclose(panel.review_tab.review.shown.case.pairs.fixed, sample.pairs.fixed)
+
+
+def test_pictures_get_one_plane_each_and_points_land_on_their_pixels(panel, tmp_path):
+    pixels = RANDOM.integers(20, 280, (12, 2))
+    paths = [tmp_path / name for name in ("a.csv", "b.csv", "a.png", "b.png")]
+    for side in (0, 1):
+        points = pixels + side * np.array([7, -4])
+        rows = np.column_stack([np.arange(1, 13), points])
+        np.savetxt(paths[side], rows, "%d", ",", header=" ,X,Y", comments="")
+        picture = np.full((300, 340, 3), 200, np.uint8)
+        picture[points[:, 1], points[:, 0]] = (120, 0, 90)
+        Image.fromarray(picture).save(paths[2 + side])
+    open_two_files(panel, paths)
+    display = panel.review_tab.display
+    for volume, widgets in zip(display.volumes, display.views.widgets, strict=True):
+        assert [widget.visible for widget in widgets] == [True, False, False]
+        to_index = vtk.vtkMatrix4x4()
+        volume.GetRASToIJKMatrix(to_index)
+        i, j, *_ = to_index.MultiplyPoint((*steps.middle_of(widgets[0].mrmlSliceNode()), 1))
+        assert slicer.util.arrayFromVolume(volume)[0, round(j), round(i), 1] == 0
+    user.screenshot("landmarks-pictures")
+
+
+def test_nodes_of_the_scene_are_taken_with_their_transforms_and_followed(panel, sample):
+    scene, ui = slicer.mrmlScene, panel.opener.ui
+    lists = [scene.AddNewNodeByClass("vtkMRMLMarkupsFiducialNode", name) for name in ("MR", "US")]
+    for node, points in zip(lists, (sample.pairs.fixed, sample.pairs.moving), strict=True):
+        slicer.util.updateMarkupsControlPointsFromArray(node, points)
+    paths = sample.fixed_image, sample.moving_image
+    volumes = [slicer.util.loadVolume(str(path), {"show": False}) for path in paths]
+    shift = scene.AddNewNodeByClass("vtkMRMLLinearTransformNode")
+    matrix = np.eye(4)
+    matrix[:3, 3] = (100, -20, 5)
+    slicer.util.updateTransformMatrixFromArray(shift, matrix)
+    for node in (lists[1], volumes[1]):
+        node.SetAndObserveTransformNodeID(shift.GetID())
+    ui.sceneSection.collapsed = False
+    boxes = ui.fixedListBox, ui.movingListBox, ui.fixedVolumeBox, ui.movingVolumeBox
+    for box, node in zip(boxes, lists + volumes, strict=True):
+        box.setCurrentNode(node)
+    user.screenshot("landmarks-from-scene")
+    user.click(ui.sceneButton)
+    ui.sceneSection.collapsed = True
+    tab = panel.review_tab
+    assert np.allclose(tab.review.shown.case.pairs.moving, sample.pairs.moving + matrix[:3, 3])
+    assert tab.review.shown.case.findings == ()
+    steps.assert_on_selected_landmark(tab)
+
+    lists[0].SetNthControlPointPosition(2, *(sample.pairs.fixed[2] + 9))
+    user.wait_until(lambda: tab.review.shown.landmarks[2].flagged, 10)
+    panel.opener.load_sample()
+    assert all(map(scene.IsNodePresent, lists + volumes))
+
+
+def test_a_large_case_is_screened_in_the_background_thinned_and_can_be_cancelled(panel, tmp_path):
+    fixed = RANDOM.uniform(0, 200, (3000, 3))
+    moving = fixed + 3 * np.sin(fixed / 60) + RANDOM.normal(0, 0.2, fixed.shape)
+    moving[1234] += 15
+    path = write_tag(tmp_path / "large.tag", fixed, moving)
+    panel.opener.open_paths([path])
+    user.wait_until(lambda: panel.job._pid)
+    group = panel.job._pid
+    user.click(panel.job.ui.cancelButton)
+    assert panel.message.text == "Cancelled."
+    assert not panel.review_tab.is_open
+    user.wait_until(lambda: not is_alive(group), 20)
+
+    panel.opener.open_paths([path])
+    user.wait_until(lambda: panel.review_tab.is_open)
+    tab = panel.review_tab
+    assert "thinned" in tab.display.cloud.chart.node.GetTitle()
+    user.click_cell(tab.ui.landmarkTable, 0)
+    steps.click_highest_cloud_point(tab)
+    assert tab.review.row == 1234
+    user.screenshot("landmarks-large")
+
+
+def is_alive(group):
+    try:
+        os.killpg(group, 0)
+    except ProcessLookupError:
+        return False
+    return True

@@ -1,0 +1,142 @@
+"""Three raters take a blinded study on the sample. Slicer restarts in the middle of the second."""
+
+import json
+import shutil
+
+import landmark_panel as steps
+import numpy as np
+import slicer
+import user
+
+RATERS = {"Rater A": "1", "Rater B": "2", "Rater Ç": "4"}
+
+
+def start_rating(workspace, rater):
+    panel = slicer.util.getModuleWidget("LandmarkQC").panel
+    user.click_tab(panel.ui.tabs, panel.ui.openPage)
+    user.click_and_pick(panel.opener.ui.rateButton, workspace / f"sent {list(RATERS).index(rater)}")
+    assert panel.rater_page.session.rater == rater
+    return panel.rater_page
+
+
+def rate(key):
+    user.settle(0.5)
+    user.press(key)
+
+
+def rate_the_rest(page, key):
+    for _ in range(page.session.total - page.session.done):
+        item = page.session.current
+        steps.assert_centred(page.views, item.fixed.point, item.moving.point)
+        assert not any(button.checked for button in page.bar.buttons.values())
+        rate(key)
+    assert page.session.finished
+    assert page.ui.finishedLabel.visible
+    user.click(page.ui.leaveButton)
+
+
+def words_on_screen():
+    widgets = [w for w in slicer.util.findChildren(slicer.util.mainWindow()) if w.isWidgetType()]
+    texts = [w.property(name) for w in widgets if w.visible for name in ("text", "currentText")]
+    return " ".join(text for text in texts if isinstance(text, str)).lower()
+
+
+def test_the_coordinator_creates_the_study(workspace):
+    panel = steps.fresh_panel()
+    panel.opener.load_sample()
+    user.click_tab(panel.ui.tabs, panel.ui.studyPage)
+    panel.study_tab.ui.ratersEdit.text = ", ".join(RATERS)
+    user.type_into(panel.study_tab.ui.seedEdit, "7")
+    (workspace / "study").mkdir()
+    user.click_and_pick(panel.study_tab.ui.createButton, workspace / "study")
+    user.wait_until(lambda: not panel.job.running)
+    assert "Created a study" in panel.message.text
+    user.screenshot("study-created")
+    for place, rater in enumerate(RATERS):
+        shutil.move(workspace / "study" / "raters" / rater, workspace / f"sent {place}")
+
+
+def test_the_first_rater_sees_no_leak_and_leaves_slicer_as_it_was(workspace):
+    manager = slicer.app.layoutManager()
+    points = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLMarkupsFiducialNode", "F")
+    user.settle()
+    layout = manager.layout
+    page = start_rating(workspace, "Rater A")
+    user.hover(page.views.widgets[1][0].sliceView())
+    for leak in ("synthetic", "likely", "unsure", "score", "shift", "rater b", " mm"):
+        assert leak not in words_on_screen()
+    assert not points.GetDisplayVisibility()
+    assert not slicer.util.findChild(slicer.util.mainWindow(), "DataProbeCollapsibleWidget").visible
+    steps.assert_fits_the_window()
+    user.screenshot("study-rating")
+
+    user.type_into(page.bar.ui.commentEdit, "=1 or 2")
+    assert page.session.done == 0
+    user.press("Return", "h")
+    view = page.views.widgets[1][0].sliceView()
+    user.click(view, view.width / 2 + 25, view.height / 2)
+    user.screenshot("study-correction")
+    user.hold("3", 1.6)
+    assert (page.session.done, page.session.position) == (1, 1)
+    rate("0")
+    user.press("p", "p")
+    answer = page.session.current.answer
+    assert (answer.rating, answer.comment, answer.corrected_in) == (3, "=1 or 2", "moving")
+    offset = np.subtract(answer.corrected, page.session.current.moving.point)
+    assert offset[0] < -1, "to the right of the screen is the patient's left"
+    assert np.allclose(offset[1:], 0, atol=0.4)
+    rate("2")
+    assert page.session.position == 2
+
+    slicer.util.selectModule("Data")
+    assert points.GetDisplayVisibility()
+    slicer.util.selectModule("LandmarkQC")
+    rate_the_rest(page, RATERS["Rater A"])
+    assert manager.layout == layout
+    assert points.GetDisplayVisibility()
+    assert slicer.util.findChild(slicer.util.mainWindow(), "DataProbeCollapsibleWidget").visible
+
+
+def test_a_rating_that_cannot_be_saved_stays_on_its_pair(workspace):
+    page = start_rating(workspace, "Rater B")
+    rate(RATERS["Rater B"])
+    (journal,) = (workspace / "sent 1").glob("*.jsonl")
+    kept = journal.rename(workspace / "kept")
+    journal.mkdir()
+    rate("4")
+    assert "NOT saved" in slicer.util.getModuleWidget("LandmarkQC").panel.message.text
+    assert (page.session.done, page.session.position) == (1, 1)
+    assert not page.bar.buttons[4].checked
+    user.screenshot("study-not-saved")
+    journal.rmdir()
+    kept.rename(journal)
+    rate(RATERS["Rater B"])
+    assert page.session.done == 2
+
+
+def test_after_a_restart_the_raters_finish_and_the_export_holds_every_answer(workspace):
+    panel = steps.fresh_panel()
+    page = start_rating(workspace, "Rater B")
+    assert (page.session.done, page.session.position) == (2, 2)
+    total = page.session.total
+    rate_the_rest(page, RATERS["Rater B"])
+    rate_the_rest(start_rating(workspace, "Rater Ç"), RATERS["Rater Ç"])
+    assert slicer.mrmlScene.GetNumberOfNodesByClass("vtkMRMLVolumeNode") == 0
+
+    study = workspace / "study"
+    for place, rater in enumerate(RATERS):
+        shutil.move(workspace / f"sent {place}", study / "raters" / rater)
+    user.click_tab(panel.ui.tabs, panel.ui.studyPage)
+    steps.write_results(panel, panel.study_tab.ui.exportButton, study)
+    rows = steps.read_rows(study / "results" / "ratings.csv")
+    given = {rater: sorted(r["rating"] for r in rows if r["rater"] == rater) for rater in RATERS}
+    assert given == {
+        "Rater A": ["", *["1"] * (total - 2), "2"],
+        "Rater B": ["2"] * total,
+        "Rater Ç": ["4"] * total,
+    }
+    assert {(row["case"], row["blinded"]) for row in rows} == {("Synthetic1", "true")}
+    assert all(float(row["seconds"]) > 0 for row in rows)
+    assert {"5", "12"} <= {row["item"] for row in rows}
+    key = json.loads((study / "coordinator" / "key.json").read_text(encoding="utf-8"))
+    assert key["settings"]["seed"] == 7
