@@ -30,6 +30,8 @@ class LandmarkResult:
     """The number of the other landmark of a swap."""
     overridden: tuple[str, ...] = ()
     """Which of "category" and "isolated" a curator has set."""
+    confirmed: bool = False
+    """A curator has confirmed that it is wrong, so a cleaned copy drops it."""
     automatic: LandmarkResult | None = None
     """The result before the curator's overrides, where there are any."""
 
@@ -53,6 +55,9 @@ class CaseResult:
 
     def rows(self, *categories: Category) -> list[int]:
         return [row for row, found in enumerate(self.landmarks) if found.category in categories]
+
+    def numbers(self, *categories: Category) -> list[int]:
+        return [self.case.pairs.numbers[row] for row in self.rows(*categories)]
 
     @property
     def worst_score(self) -> float:

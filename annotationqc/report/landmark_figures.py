@@ -1,0 +1,124 @@
+"""Figures of landmarks: the variogram cloud, and a region's distance from the landmarks."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from annotationqc.files.geometry import transform
+from annotationqc.landmarks import variogram
+from annotationqc.landmarks.pairs import Case
+from annotationqc.landmarks.region import RegionDistance
+from annotationqc.landmarks.results import CaseResult
+from annotationqc.landmarks.rigid import without_rigid_motion
+from annotationqc.report.page import new_figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+COLOURS = {"likely": "#d55e00", "unsure": "#0072b2", "normal": "#a3abb5"}
+_MARKERS = {"likely": "D", "unsure": "^"}
+_DRAWN_POINTS = 20_000
+_VECTOR_POINTS = 3_000
+_NAMED_SUSPECTS = 8
+_PRINT_DPI = 250
+
+
+def cloud_figure(result: CaseResult, remove_rigid: bool = False) -> Figure:
+    pairs = without_rigid_motion(result.case.pairs) if remove_rigid else result.case.pairs
+    cloud = variogram.variogram_cloud(pairs, _DRAWN_POINTS)
+    many = len(cloud) > _VECTOR_POINTS
+    figure = new_figure(5.2, 3.7)
+    axes = figure.subplots()
+    axes.plot(
+        cloud.h,
+        cloud.epsilon,
+        "o",
+        color=COLOURS["normal"],
+        rasterized=many,
+        ms=1.5 if many else 4,
+        mew=0,
+    )
+    for category in ("unsure", "likely"):
+        if rows := result.rows(category):
+            own = variogram.suspect_cloud(pairs, np.array(rows), _DRAWN_POINTS // 4)
+            numbers = result.numbers(category)
+            named = ", ".join(map(str, numbers))
+            named = named if len(numbers) <= _NAMED_SUSPECTS else f"{len(numbers)} landmarks"
+            axes.plot(
+                own.h,
+                own.epsilon,
+                _MARKERS[category],
+                color=COLOURS[category],
+                markersize=2.5 if many else 5,
+                markeredgewidth=0,
+                rasterized=many,
+                label=f"{category}: {named}",
+            )
+    trend = variogram.binned_trend(cloud)
+    axes.plot(trend.h, trend.epsilon, color="#1c2430", linewidth=1.2, label="median trend")
+    title = result.case.name + (", rigid motion removed" if remove_rigid else "")
+    if len(cloud) < (size := variogram.cloud_size(len(pairs))):
+        title += f"\nthinned to {len(cloud):,} of {size:,} points; every suspect is shown"
+    axes.set_title(title, fontsize=10, parse_math=False)
+    axes.set_xlabel(f"h, distance between two landmarks ({pairs.unit})")
+    axes.set_ylabel(f"ε, squared difference in\ndisplacement ({pairs.unit}²)")
+    axes.set_xlim(left=0)
+    axes.set_ylim(bottom=0)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside lower center", ncols=3, fontsize=8, frameon=False)
+    return figure
+
+
+def region_figure(case: Case, region: RegionDistance) -> Figure:
+    """The mask's slice through the farthest point, with all landmarks projected onto it."""
+    geometry, unit = region.volume.geometry, case.pairs.unit
+    to_indices = np.linalg.inv(geometry.ijk_to_ras)
+    farthest = transform(to_indices, region.farthest_point)
+    k = round(farthest[2])
+    step = np.array(geometry.spacing)
+    figure = new_figure(5.2, 3.9)
+    axes = figure.subplots()
+    picture = axes.imshow(
+        np.ma.masked_array(region.volume.voxels[k], ~region.inside[k]),
+        origin="lower",
+        extent=(
+            *(-step[0] / 2, (geometry.size[0] - 0.5) * step[0]),
+            *(-step[1] / 2, (geometry.size[1] - 0.5) * step[1]),
+        ),
+        vmin=0,
+        vmax=region.farthest,
+        interpolation="nearest",
+    )
+    axes.use_sticky_edges = False
+    points = transform(to_indices, case.pairs.fixed) * step
+    axes.plot(*points.T[:2], "o", color="#1c2430", mec="white", label="landmarks, projected")
+    axes.plot(*(farthest * step)[:2], "X", color=COLOURS["likely"], ms=9, label="farthest point")
+    axes.set_title(case.name, fontsize=10, parse_math=False)
+    axes.set_xlabel(f"along the mask's first axis ({unit})")
+    axes.set_ylabel(f"along its second axis ({unit})")
+    figure.colorbar(picture, label=f"to the nearest landmark ({unit})")
+    figure.legend(loc="outside lower center", ncols=2, fontsize=8, frameon=False)
+    return figure
+
+
+def figure_stems(names: Iterable[str]) -> dict[str, str]:
+    """File names that are valid everywhere, and distinct even where letter case is ignored."""
+    stems: dict[str, str] = {}
+    taken: set[str] = set()
+    for name in names:
+        stem = re.sub(r"[^\w-]+", "_", name)[-80:]
+        while stem.casefold() in taken:
+            stem += "_"
+        taken.add(stem.casefold())
+        stems[name] = stem
+    return stems
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(path, dpi=_PRINT_DPI)
