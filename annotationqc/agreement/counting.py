@@ -57,7 +57,9 @@ def _count_case(
             hashes[path] = file_hash(path)
     files = [(rater, path.name, hashes.get(path)) for rater, path in case.files.items()]
     key = cache_key(case.name, case.patient, files, scheme)
-    kept = load_case(out, key) if out else None
+    # The hash of a detached header says nothing about the pixels beside it.
+    detached = any(path.suffix.lower() in (".nhdr", ".mhd") for path in case.files.values())
+    kept = load_case(out, key) if out and not detached else None
     # A map may have been unreadable only for a while, as on a network drive.
     if kept and any(finding.kind == "unreadable" for finding in kept.findings):
         kept = None

@@ -142,7 +142,7 @@ class PairSums:
         """Each case's pixels on which both gave each label, and the pooled confusion matrix."""
         size, place = len(self.labels), self._place_of_label
         agreeing, pooled = np.zeros((len(self._cases), size)), np.zeros(size**2)
-        for number in np.flatnonzero(self.present(a) & self.present(b)):
+        for number in np.flatnonzero(self.present(a) & self.present(b)).tolist():
             case = self._cases[number]
             cells = place.take(case.labels(a)) * size + place.take(case.labels(b))
             confusion = np.bincount(cells, case.pixels.counts, size**2)

@@ -18,8 +18,9 @@ from annotationqc.agreement.maps import Finding
 from annotationqc.agreement.vote_table import VoteTable
 from annotationqc.agreement.voting import Consensus
 from annotationqc.errors import InputError
+from annotationqc.files.append_log import check_version
 from annotationqc.files.results import write_json
-from annotationqc.files.text import read_text
+from annotationqc.files.text import read_json
 
 FOLDER = "vote_tables"
 FORMAT_VERSION = 1
@@ -95,18 +96,11 @@ def save_index(out: Path, votes: CohortVotes, keys: Sequence[str]) -> None:
 def load_votes(out: Path) -> CohortVotes:
     """The vote tables and findings that the last `annotationqc agree --out` kept there."""
     path = out / FOLDER / "index.json"
-    damaged = InputError(f"{path.parent}: the kept vote tables are damaged. Analyse again.")
-    text = read_text(path)
-    try:
-        index = json.loads(text)
-        newer = index["format_version"] > FORMAT_VERSION
-    except (ValueError, KeyError, TypeError) as error:
-        raise damaged from error
-    if newer:
-        raise InputError(f"{path}: written by a newer AnnotationQC. Update, or analyse again.")
+    index = read_json(path)
+    check_version(path, index["format_version"], FORMAT_VERSION)
     cases = [load_case(out, key) for key in index["cases"]]
     if None in cases:
-        raise damaged
+        raise InputError(f"{path.parent}: a kept vote table is lost or damaged. Analyse again.")
     return CohortVotes(
         tuple(index["raters"]),
         tuple(filter(None, cases)),

@@ -152,7 +152,7 @@ def _joined(tables: Sequence[VoteTable]) -> tuple[VoteTable, Indices]:
 def _distinct(columns: Sequence[NDArray]) -> tuple[Indices, Indices]:
     """One position of each distinct combination, in sorted order, and every position's number."""
     sizes = [int(column.max()) + 1 for column in columns]
-    keys = np.zeros(len(columns[0]), np.int32 if math.prod(sizes) < 2**31 else np.int64)
+    keys: NDArray = np.zeros(len(columns[0]), np.int32 if math.prod(sizes) < 2**31 else np.int64)
     span = 1
     for column, size in zip(columns, sizes, strict=True):
         if span * size >= 2**63:

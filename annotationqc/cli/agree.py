@@ -1,0 +1,166 @@
+"""annotationqc agree: measure agreement between raters' label maps."""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from annotationqc.agreement.analysis import Analysis
+from annotationqc.agreement.areas_file import AreasFile
+from annotationqc.agreement.cohort import find_cohort
+from annotationqc.agreement.findings import read_exclusions
+from annotationqc.agreement.gleason import CONVENTIONS, RULES
+from annotationqc.agreement.results import Outputs, agree, refuse_overwriting, write_results
+from annotationqc.agreement.settings import METHODS, Settings
+from annotationqc.cli.fusing import add_fusing_arguments, merges_from, weights_from
+from annotationqc.cli.map_input import add_exclusion_arguments, add_input_arguments, options_from
+from annotationqc.errors import InputError
+from annotationqc.progress import command_progress
+from annotationqc.report.reliability_report import estimate_text
+
+# The most that Windows allows in one pool.
+MAX_JOBS = 61
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "path",
+        type=Path,
+        metavar="PATH",
+        help="a folder with a subfolder per rater, a manifest, or an areas.csv",
+    )
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="for the results")
+    parser.add_argument(
+        "--algorithm",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="this rater is an algorithm, which is scored but never votes; may be repeated",
+    )
+    parser.add_argument(
+        "--unmatched-raters",
+        action="store_true",
+        help="raters are not the same people across cases: pool them, and rank nobody",
+    )
+    parser.add_argument("--jobs", type=int, default=1, metavar="N", help="processes (default: 1)")
+    parser.add_argument("--no-report", action="store_true", help="skip report.html and its figures")
+    parser.add_argument(
+        "--distances", action="store_true", help="also 95%% Hausdorff and mean surface distances"
+    )
+    parser.add_argument(
+        "--save-consensus",
+        action="append",
+        default=[],
+        choices=METHODS,
+        help="write this method's maps to DIR/consensus; may be repeated",
+    )
+    scoring = parser.add_argument_group("Gleason scoring (each implies --gleason)")
+    scoring.add_argument("--convention", choices=CONVENTIONS, help="default: standard")
+    scoring.add_argument(
+        "--rule",
+        choices=RULES,
+        help="for weights and headline figures; the tables hold every rule "
+        "(default: isup, or the paper's half-area under foucart2021)",
+    )
+    add_fusing_arguments(parser)
+    add_input_arguments(parser)
+    add_exclusion_arguments(parser)
+    parser.add_argument(
+        "--empty-as-missing",
+        action="store_true",
+        help="leave out a rater's map that is all 0, where it would vote for no disease",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if not 1 <= arguments.jobs <= MAX_JOBS:
+        raise InputError(f"--jobs must be from 1 to {MAX_JOBS}.")
+    arguments.gleason |= bool(arguments.convention or arguments.rule)
+    outputs = Outputs(not arguments.no_report, arguments.distances, tuple(arguments.save_consensus))
+    inputs = (arguments.path, arguments.exclude, arguments.labels)
+    refuse_overwriting(arguments.out, filter(None, inputs))
+    if areas := AreasFile.open(arguments.path):
+        analysis, notes = _from_areas(areas, arguments, outputs)
+    else:
+        analysis, notes = _from_maps(arguments, outputs)
+
+    measure = analysis.settings.headline
+    mean = analysis.mean_kappa(analysis.rater_pairs(), measure)
+    print(f"Compared {len(analysis.voters)} rater(s) on {len(analysis.cases)} case(s).")
+    reason = f" [{mean.reason}]" if mean.reason else ""
+    print(f"Between raters, mean {measure}: {estimate_text(mean, 3)}{reason}")
+    for note in notes:
+        print(f"  {note}")
+    print(f"Results are in {arguments.out}")
+
+
+def _from_maps(arguments: argparse.Namespace, outputs: Outputs) -> tuple[Analysis, list[str]]:
+    if outputs.consensus_maps and arguments.out.resolve().is_relative_to(arguments.path.resolve()):
+        raise InputError(
+            f"{arguments.out}: consensus maps here would be read as a rater's next time. "
+            f"Write outside {arguments.path}."
+        )
+    if "weighted" in outputs.consensus_maps and arguments.unmatched_raters:
+        raise InputError("Raters who differ from case to case have no weighted vote.")
+    cohort = find_cohort(arguments.path, options_from(arguments), command_progress)
+    settings, notes = _settings(arguments, [case.name for case in cohort.cases], cohort.raters)
+    cohort = replace(cohort, notes=(*cohort.notes, *notes))
+    with _processes(min(arguments.jobs, len(cohort.cases))) as executor:
+        return agree(cohort, arguments.out, settings, outputs, executor, command_progress)
+
+
+def _from_areas(
+    areas: AreasFile, arguments: argparse.Namespace, outputs: Outputs
+) -> tuple[Analysis, list[str]]:
+    if arguments.weights or arguments.confine_staple:
+        raise InputError(f"{arguments.path}: areas cannot be fused again. Start from the maps.")
+    arguments.gleason |= areas.has_gleason_labels
+    arguments.algorithm = areas.algorithms(tuple(arguments.algorithm))
+    votes = areas.votes()
+    settings, notes = _settings(arguments, [case.name for case in votes.cases], votes.raters)
+    analysis = Analysis(replace(votes, notes=tuple(notes)), settings)
+    return analysis, write_results(analysis, arguments.out, None, outputs, None, command_progress)
+
+
+def _settings(
+    arguments: argparse.Namespace, cases: Sequence[str], names: Sequence[str]
+) -> tuple[Settings, list[str]]:
+    excluded, notes = (
+        read_exclusions(arguments.exclude, cases, names) if arguments.exclude else (set(), [])
+    )
+    convention = arguments.convention or "standard"
+    voters = [name for name in names if name not in arguments.algorithm]
+    settings = Settings(
+        gleason=arguments.gleason,
+        convention=convention,
+        rule=arguments.rule or ("half-area" if convention == "foucart2021" else "isup"),
+        algorithms=tuple(dict.fromkeys(arguments.algorithm)),
+        merges=merges_from(arguments),
+        excluded=frozenset(excluded),
+        excluded_findings=frozenset(arguments.exclude_finding),
+        empty_as_missing=arguments.empty_as_missing,
+        weights=weights_from(arguments, voters),
+        confined=arguments.confine_staple,
+        unmatched_raters=arguments.unmatched_raters,
+    )
+    return settings, notes
+
+
+@contextmanager
+def _processes(count: int) -> Iterator[Executor | None]:
+    if count <= 1:
+        yield None
+        return
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    try:
+        with ProcessPoolExecutor(count, get_context("spawn")) as pool:
+            yield pool
+    except BrokenExecutor as error:
+        raise InputError(
+            "A worker process ended early, perhaps for lack of memory. "
+            "Run again with fewer --jobs; finished cases are kept."
+        ) from error

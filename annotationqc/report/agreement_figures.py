@@ -1,0 +1,110 @@
+"""The rater map, and a case's maps side by side."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle, Patch
+from matplotlib.transforms import Bbox
+from numpy.typing import NDArray
+
+from annotationqc.agreement.case_result import CaseResult
+from annotationqc.agreement.maps import CaseMaps
+from annotationqc.agreement.painting import TIE, CasePainter
+from annotationqc.agreement.rater_map import Point
+from annotationqc.agreement.reading.scheme import Colour
+from annotationqc.agreement.settings import METHOD_NAMES
+from annotationqc.report.page import new_figure
+
+_KINDS = {"rater": ("#0072b2", "o"), "consensus": ("#555555", "s"), "algorithm": ("#d55e00", "^")}
+_TIE_COLOUR = to_rgb("#e0218a")
+_PICTURE_SIDE = 400
+_COLUMNS = 8
+
+
+def rater_map_figure(points: Sequence[Point]) -> Figure:
+    figure = new_figure(7.5, 6)
+    axes = figure.subplots()
+    for point in points:
+        colour, marker = _KINDS[point.kind]
+        axes.add_patch(Circle((point.x, point.y), point.radius, color=colour, alpha=0.13, lw=0))
+        axes.plot(point.x, point.y, marker, color=colour)
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.margins(0.15)
+    axes.set(xlabel="Distance is about 1 − kappa; the axes have no meaning")
+    figure.draw_without_rendering()
+    taken: list[Bbox] = []
+    # From the top down, each name moves below any that it would cover.
+    for point in sorted(points, key=lambda point: -point.y):
+        name = METHOD_NAMES.get(point.source, point.source)
+        x, y = axes.transData.transform((point.x, point.y)) * 72 / figure.dpi
+        drop = 0
+        while (box := Bbox.from_bounds(x, y - drop, 10 + 6 * len(name), 11)).count_overlaps(taken):
+            drop += 3
+        taken.append(box)
+        line = {"arrowstyle": "-", "lw": 0.5, "color": "#777777", "relpos": (0, 0.5)}
+        axes.annotate(
+            name,
+            (point.x, point.y),
+            (16 if drop else 7, 3 - drop),
+            textcoords="offset points",
+            color=_KINDS[point.kind][0],
+            parse_math=False,
+            arrowprops=line if drop else None,
+        )
+    return figure
+
+
+def case_figure(
+    case: CaseResult, maps: CaseMaps, colours: Mapping[int, Colour], names: Mapping[int, str]
+) -> Figure:
+    """Of a volume, the slice through its largest dispute."""
+    painter = CasePainter(maps, case)
+    dispute = painter.largest_dispute(case)
+    plane = dispute.location[2] if dispute else 0
+    annotated = np.zeros(maps.grid.shape[1:], bool)
+    for source in case.voters:
+        annotated |= maps.maps[source][plane] > 0
+    down, across = _window(annotated)
+
+    palette = np.ones((max(colours) + 1, 3))
+    palette[list(colours)] = np.array(list(colours.values())) / 255
+    pictures, shown = [], set()
+    for source in (*case.voters, *case.algorithms, "staple"):
+        labels = painter.labels(case, source)[plane, down, across]
+        shown.update(np.unique(labels).tolist())
+        score = f"\n{case.score(source)}".replace(" (", "\n(") if case.settings.gleason else ""
+        pictures.append((METHOD_NAMES.get(source, source) + score, palette[labels]))
+    heat_colours = np.vstack([colormaps["Greys"](np.linspace(0, 1, TIE))[:, :3], _TIE_COLOUR])
+    pictures.append(
+        ("Disagreement", heat_colours[painter.heat(case, "majority")[plane, down, across]])
+    )
+
+    rows = -(-len(pictures) // _COLUMNS)
+    columns = -(-len(pictures) // rows)
+    figure = new_figure(10, rows * (min(10 / columns, 2.2) + 0.55) + 0.4)
+    _, height, width = maps.grid.spacing
+    for number, (title, picture) in enumerate(pictures, start=1):
+        axes = figure.add_subplot(rows, columns, number, xticks=[], yticks=[])
+        axes.imshow(picture, interpolation="nearest", aspect=height / width)
+        axes.set_title(title, fontsize=8, parse_math=False)
+    entries = [(names.get(label, f"Label {label}"), palette[label]) for label in sorted(shown)][:14]
+    entries += [("Tied majority vote", _TIE_COLOUR), ("All differ", (0, 0, 0))]
+    handles = [Patch(fc=colour, ec="#777777") for _, colour in entries]
+    texts = [name.replace("$", r"\$") for name, _ in entries]
+    figure.legend(handles, texts, loc="outside lower center", ncols=8, fontsize=8, frameon=False)
+    return figure
+
+
+def _window(annotated: NDArray[np.bool_]) -> list[slice]:
+    """Around what anyone annotated, thinned to the size of a small picture."""
+    spans = []
+    for axis, size in enumerate(annotated.shape):
+        used = np.flatnonzero(annotated.any(axis=1 - axis))
+        first, last = (int(used[0]), int(used[-1])) if len(used) else (0, size)
+        margin = 2 + (last - first) // 20
+        spans.append((max(first - margin, 0), last + margin + 1))
+    step = 1 + max(last - first for first, last in spans) // _PICTURE_SIDE
+    return [slice(first, last, step) for first, last in spans]
