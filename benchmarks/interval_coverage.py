@@ -73,6 +73,8 @@ def _landmark(patient, flagged):
     unused = {"number": 1, "label": "", "item_hash": "", "kind": "", "score": None}
     return StudyLandmark(
         **unused,
+        fixed=[],
+        moving=[],
         case=patient,
         patient=patient,
         group="likely" if flagged else "control",

@@ -5,9 +5,12 @@ from pathlib import Path
 
 from annotationqc.errors import InputError
 from annotationqc.files.results import file_hash, write_run
+from annotationqc.files.tables import read_table
 from annotationqc.report.reliability_report import estimate_text, title, write_reliability_report
 from annotationqc.stats.reliability import reliability, write_statistics
-from annotationqc.stats.table import read_rating_table
+from annotationqc.stats.table import RatingTable, rating_table
+from annotationqc.study.journal import SCALE
+from annotationqc.study.ratings_table import REQUIRED_COLUMNS, comparable_rows
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         metavar="TABLE",
         help="CSV: the item, then one column a rater. With a column named 'patient', intervals "
-        "resample patients",
+        "resample patients. A ratings.csv of AnnotationQC is understood too",
     )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="for the results")
     parser.add_argument(
@@ -41,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     path, out = arguments.table, arguments.out
-    table = read_rating_table(path, arguments.scale, raters=arguments.raters, long=arguments.long)
+    table = _read(arguments)
     results = [out / name for name in ("statistics.csv", "run.json", "report.html")]
     if any(result.exists() and result.samefile(path) for result in results):
         raise InputError(f"{path}: would be overwritten by the results. Choose another --out.")
@@ -61,9 +64,18 @@ def run(arguments: argparse.Namespace) -> None:
     if not arguments.no_report:
         write_reliability_report(results[2], path.name, table, statistics)
 
-    print(f"{len(table.ratings)} items, {len(table.raters)} raters. {table.reading}")
+    print(f"{len(table.ratings)} items, rated by {', '.join(table.raters)}.\n{table.reading}")
     for found in statistics:
         if not found.a or (len(table.raters) == 2 and found.statistic == "cohen_kappa"):
             line = f"  {title(found):<48}{estimate_text(found.estimate)}  {found.estimate.reason}"
             print(line.rstrip())
     print(f"Results are in {out}")
+
+
+def _read(arguments: argparse.Namespace) -> RatingTable:
+    table = read_table(arguments.table, required=arguments.long)
+    scale, long = arguments.scale, arguments.long
+    if all(table.column(name) is not None for name in (*REQUIRED_COLUMNS, "blinded")):
+        table, long = comparable_rows(table), ("rater", "rating")
+        scale = scale or [str(value) for value in SCALE]
+    return rating_table(table, scale, raters=arguments.raters, long=long)

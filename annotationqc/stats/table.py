@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from annotationqc.errors import InputError
 from annotationqc.files.numbers import DecimalMarks, parse_number
-from annotationqc.files.tables import Row, Table, read_table
+from annotationqc.files.tables import Row, Table
 from annotationqc.stats.intervals import Floats
 from annotationqc.stats.reliability import MAX_CATEGORIES, MAX_RATERS
 
-MISSING = ("", "na", "n/a", "#n/a", "nan", "null", ".", "-", "–", "—", "?", "cannot assess")
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "cannot assess"}
+MISSING_SIGNS = {".", "-", "–", "—", "?"}
+"""Missing among numbers or on a declared scale. Otherwise they are categories, as in + and -."""
 MEASUREMENTS_ABOVE = 20
 """Numbers with more distinct values than this, and no declared scale, are not categories."""
 
@@ -37,8 +38,8 @@ class _Cell:
     text: str
 
 
-def read_rating_table(
-    path: Path,
+def rating_table(
+    table: Table,
     scale: Sequence[str] = (),
     *,
     raters: Sequence[str] = (),
@@ -49,12 +50,16 @@ def read_rating_table(
     The other columns, or those in `raters`, are one rater each. A `long` table has a row for each
     rating instead, in which the two named columns hold the rater and the rating.
     """
-    table = read_table(path, required=long or raters)
+    path = table.path
     if not table.rows:
         raise InputError(f"{path}: has a header but no ratings.")
+    if absent_columns := [name for name in long or raters if table.column(name) is None]:
+        raise InputError(f"{path}: has no column named '{absent_columns[0]}'.")
     found = _long_cells(table, *long) if long else _wide_cells(table, raters)
     cells = [cell for cell in found if not (long and raters) or cell.rater in raters]
     columns = {name: place for place, name in enumerate(dict.fromkeys(c.rater for c in cells))}
+    if long and (unknown := [name for name in raters if name not in columns]):
+        raise InputError(f"{path}: has no rater named '{unknown[0]}'.")
     if not 2 <= len(columns) <= MAX_RATERS:
         raise InputError(
             f"{path}: agreement needs 2 to {MAX_RATERS} raters, and this has {len(columns)}. "
@@ -62,7 +67,8 @@ def read_rating_table(
         )
     patients = _patients(table)
     rows = {item: place for place, item in enumerate(patients)}
-    absent = set(MISSING) - {_plain(name) for name in scale}
+    numeric = any(_number(cell.text, table.decimal_marks) is not None for cell in cells)
+    absent = (MISSING | MISSING_SIGNS if scale or numeric else MISSING) - set(map(_plain, scale))
     given = [cell for cell in cells if _plain(cell.text) not in absent]
     if not given:
         raise InputError(f"{path}: holds no ratings.")
@@ -80,7 +86,7 @@ def read_rating_table(
             )
         seen.add(place)
         ratings[place] = values.get(cell.text, np.nan)
-    known = list(patients.values()) if table.column("patient") is not None else None
+    known = list(patients.values()) if any(patients.values()) else None
     return RatingTable(ratings, list(columns), categories, ordered, known, reading)
 
 
@@ -116,9 +122,10 @@ def _item(table: Table, row: Row) -> tuple[str, str]:
 
 def _patients(table: Table) -> dict[tuple[str, str], str]:
     patients = {}
+    known = any(table.cell(row, "patient") for row in table.rows)
     for row in table.rows:
         patient, name = _item(table, row)
-        if not name or (not patient and table.column("patient") is not None):
+        if not name or (known and not patient):
             raise InputError(f"{table.where(row)}: the {'patient' if name else 'item'} is missing.")
         patients[patient, name] = patient
     return patients

@@ -64,6 +64,9 @@ def create_study(
         settings = replace(settings, seed=secrets.randbelow(10**12))
     notes = [f"Left out: {file.message}" for file in unreadable]
     results = _with_images(results, notes)
+    if not (settings.every_landmark or any(r.rows("likely", "unsure") for r in results)):
+        settings = replace(settings, every_landmark=True)
+        notes.append("No case with both images has a flag, so the study holds every landmark.")
 
     random = Random(f"{settings.seed}/landmarks")
     drawn = draw_landmarks(results, settings, random)
@@ -152,6 +155,8 @@ def _landmark(result: CaseResult, row: int, probability: float) -> StudyLandmark
         patient=case.patient,
         number=case.pairs.numbers[row],
         label=case.pairs.labels[row],
+        fixed=case.pairs.fixed[row].tolist(),
+        moving=case.pairs.moving[row].tolist(),
         item_hash=case.pairs.fingerprint(row),
         group=found.category if found.flagged else "control" if scored else "unscored",
         kind=found.kind,

@@ -11,6 +11,11 @@ _LANDMARK = {
     "overridden": "true if a curator, not screening, set the landmark's category.",
     "case_flagged": "true if any landmark of the case is flagged.",
     "sampling_probability": "The landmark's chance of being drawn. Weight by its inverse.",
+    **{
+        f"{side}_{axis}": f"The point in the {side} image, as it was shown: {axis.upper()}, in RAS."
+        for side in ("fixed", "moving")
+        for axis in "ras"
+    },
     "item_hash": "SHA-256 of the two points as they were rated.",
     "source_changed": "true if the case's landmark files have changed since the study was made.",
 }

@@ -16,7 +16,7 @@ from annotationqc.study.analysis import Analysis, analyse
 from annotationqc.study.dictionary import MEANINGS
 from annotationqc.study.journal import SCALE
 from annotationqc.study.key import COORDINATOR_FOLDER, RATERS_FOLDER, StudyLandmark
-from annotationqc.study.rater_folder import STUDY_FILE
+from annotationqc.study.rater_folder import is_rater_folder
 from annotationqc.study.returns import Returns, read_returns
 
 Rows = Iterator[dict[str, object]]
@@ -58,7 +58,7 @@ def export_study(
 def _refuse_raters_folder(out: Path) -> None:
     for place in (out.resolve(), *out.resolve().parents):
         of_all = place.name == RATERS_FOLDER and (place.parent / COORDINATOR_FOLDER).is_dir()
-        if of_all or (place / STUDY_FILE).is_file():
+        if of_all or is_rater_folder(place):
             raise InputError(
                 f"{out}: lies where raters look, and the results would unblind them. "
                 "Choose another folder."
@@ -96,6 +96,8 @@ def _landmark_cells(landmark: StudyLandmark, returns: Returns) -> dict[str, obje
     cells = dict(vars(landmark))
     cells["item"] = cells.pop("number")
     cells["sampling_probability"] = cells.pop("probability")
+    for side in ("fixed", "moving"):
+        cells.update(zip((f"{side}_{axis}" for axis in "ras"), cells.pop(side), strict=True))
     return cells | {"source_changed": landmark.case in returns.changed_cases}
 
 

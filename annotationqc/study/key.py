@@ -37,6 +37,8 @@ class StudyLandmark:
     patient: str
     number: int
     label: str
+    fixed: list[float]
+    moving: list[float]
     item_hash: str
     group: str
     """One of likely, unsure, control, or unscored (in a case too small to screen)."""

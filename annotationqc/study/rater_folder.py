@@ -62,7 +62,7 @@ def write_assignment(folder: Path, assignment: Assignment) -> None:
 
 def read_assignment(folder: Path) -> Assignment:
     if not (folder / STUDY_FILE).is_file():
-        names = ", ".join(found.name for found in rater_folders(folder))
+        names = ", ".join(found.name for found in _rater_folders(folder))
         advice = (
             f"Choose your own folder within it: {names}" if names else f"No {STUDY_FILE} is in it"
         )
@@ -80,10 +80,16 @@ def _mark(image: str, title: str, point: list[float]) -> Mark:
     return Mark(image, title, (point[0], point[1], point[2]))
 
 
-def rater_folders(folder: Path) -> list[Path]:
+def is_rater_folder(folder: Path) -> bool:
+    """Other programs may have a file of the same name."""
+    path = folder / STUDY_FILE
+    return path.is_file() and _KIND.encode() in path.read_bytes()
+
+
+def _rater_folders(folder: Path) -> list[Path]:
     """The raters' folders in a study's folder, or in the folder that holds them."""
     inside = folder / RATERS_FOLDER if (folder / RATERS_FOLDER).is_dir() else folder
-    return [entry for entry in list_folder(inside) if (entry / STUDY_FILE).is_file()]
+    return [entry for entry in list_folder(inside) if is_rater_folder(entry)]
 
 
 def folder_names(raters: Sequence[str]) -> dict[str, str]:

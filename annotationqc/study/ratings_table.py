@@ -14,6 +14,7 @@ COLUMNS = (
     *("rater", "patient", "case", "item", "rating", "status", "blinded", "repeat_of", "comment"),
     *("time", "seconds", "item_hash", *POSITION_COLUMNS, "corrected_in", "subject", "study"),
 )
+REQUIRED_COLUMNS = ("rater", "case", "item", "rating")
 _TEXT_COLUMNS = ("rater", "patient", "case", "item", "repeat_of", "comment", "time", "study")
 _WORDS = {word: value for value, word in SCALE.items()}
 _BLINDED = {
@@ -42,8 +43,26 @@ def read_ratings(path: Path) -> list[Rating]:
     Without an `item_hash` column the hashes are empty. A row with neither a rating nor the status
     `cannot_assess` is unrated, and is passed over.
     """
-    table = read_table(path, required=("rater", "case", "item", "rating"))
+    table = read_table(path, required=REQUIRED_COLUMNS)
     return [rating for row in table.rows if (rating := _rating(table, row))]
+
+
+def comparable_rows(table: Table) -> Table:
+    """A `ratings.csv` as item, patient, rater and rating, without repeats, to measure agreement."""
+    found = [(row.line, r) for row in table.rows if (r := _rating(table, row)) and not r.repeat_of]
+    if len({(r.blinded, r.subject, r.study) for _, r in found}) > 1:
+        raise InputError(
+            f"{table.path}: mixes ratings that are never pooled. Keep only rows that agree in "
+            "'blinded', 'subject' and 'study'."
+        )
+    rows = [
+        Row(
+            line, (f"{r.case}({r.item}) {r.item_hash}", r.patient or r.case, r.rater, str(r.rating))
+        )
+        for line, r in found
+        if r.rating is not None
+    ]
+    return Table(table.path, ("item", "patient", "rater", "rating"), tuple(rows), ",")
 
 
 def _rating(table: Table, row: Row) -> Rating | None:

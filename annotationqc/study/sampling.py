@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Sequence
 from random import Random
 
-from annotationqc.errors import InputError
 from annotationqc.landmarks.results import CaseResult
 from annotationqc.study.key import StudySettings
 
@@ -18,7 +17,7 @@ def draw_landmarks(
     """Every flagged landmark and its controls, each with its sampling probability.
 
     Half of the controls come from cases with a flag and half from cases without, as far as each
-    kind has enough.
+    kind has enough. Unless every landmark is asked for, at least one must be flagged.
     """
     if settings.every_landmark:
         return {
@@ -28,11 +27,6 @@ def draw_landmarks(
         }
     flags = [result.rows("likely", "unsure") for result in results]
     flagged = {(case, row): 1.0 for case, rows in enumerate(flags) for row in rows}
-    if not flagged:
-        raise InputError(
-            "No landmark is flagged in the cases that have both images, so there is nothing to "
-            "compare with controls. Choose 'every landmark' (--every-landmark) to rate them all."
-        )
     pools = [
         [(case, row) for row in result.rows("normal") if result.landmarks[row].score >= 0]
         for case, result in enumerate(results)

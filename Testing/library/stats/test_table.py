@@ -4,7 +4,8 @@ from study_helpers import read_rows
 
 from annotationqc.cli.main import main
 from annotationqc.errors import InputError
-from annotationqc.stats.table import read_rating_table
+from annotationqc.files.tables import read_table
+from annotationqc.stats.table import rating_table
 
 EXPECTED = [[1, 2, np.nan], [3, 3, 1], [2, np.nan, 2]]
 
@@ -13,7 +14,7 @@ EXPECTED = [[1, 2, np.nan], [3, 3, 1], [2, np.nan, 2]]
 def read(tmp_path):
     def read(text, *scale, **options):
         (tmp_path / "table.csv").write_text(text, "utf-8")
-        return read_rating_table(tmp_path / "table.csv", scale, **options)
+        return rating_table(read_table(tmp_path / "table.csv"), scale, **options)
 
     return read
 
@@ -46,6 +47,10 @@ def test_a_patient_column_is_no_rater(read):
 
 def test_a_first_column_named_patient_is_the_item(read):
     assert read("patient,a,b\n7,1,2\n8,2,2\n").raters == ["a", "b"]
+
+
+def test_a_minus_beside_a_plus_is_a_category_not_a_gap(read):
+    assert list(read("item,a,b\n1,+,-\n2,-,-\n").scale) == ["+", "-"]
 
 
 def test_words_without_a_scale_have_no_order_and_many_numbers_are_measurements(read):

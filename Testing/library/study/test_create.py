@@ -102,6 +102,13 @@ def test_cases_without_two_readable_images_are_left_out_with_a_note(tmp_path):
         create_study([screened_case("Bare", 8, [1])], ["Ann"], tmp_path / "other")
 
 
+def test_a_study_without_flags_holds_every_landmark_and_says_so(tmp_path):
+    key = make_study(tmp_path, flagged=0, clean=2)
+    assert [landmark.probability for landmark in key.landmarks] == [1] * 16
+    assert key.settings.every_landmark
+    assert "every landmark" in key.notes[0]
+
+
 def test_an_existing_study_is_never_overwritten(tmp_path):
     make_study(tmp_path)
     before = contents(tmp_path / "study")

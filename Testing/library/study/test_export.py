@@ -77,12 +77,21 @@ def test_agreement_between_and_within_raters_follows_from_the_wide_table(finishe
     assert (float(row["value"]), int(row["n"])) == (pytest.approx(expected), len(wide))
 
 
-def test_the_wide_table_gives_the_same_statistics_through_reliability(finished, tmp_path):
-    raters = ["--raters", "rating_Ann", "rating_Bo", "rating_Cy"]
-    table = str(finished / "ratings_wide.csv")
-    assert main(["reliability", table, *raters, "--out", str(tmp_path), "--no-report"]) == 0
+@pytest.mark.parametrize(
+    "words", ["ratings.csv", "ratings_wide.csv --raters rating_Ann rating_Bo rating_Cy"]
+)
+def test_both_tables_give_the_same_statistics_through_reliability(finished, tmp_path, words):
+    table, *options = words.split()
+    assert main(["reliability", str(finished / table), *options, "--out", str(tmp_path)]) == 0
     again, exported = (read_rows(folder / "statistics.csv") for folder in (tmp_path, finished))
     assert [row for row in again if not row["a"]] == [row for row in exported if not row["a"]]
+
+
+def test_reliability_does_not_pool_blinded_and_unblinded_ratings(tmp_path, capsys):
+    table = tmp_path / "ratings.csv"
+    table.write_text("rater,case,item,rating,blinded\nA,C,1,2,true\nB,C,1,2,false\n", "utf-8")
+    assert main(["reliability", str(table), "--out", str(tmp_path)]) == 2
+    assert "never pooled" in capsys.readouterr().err
 
 
 def test_the_dictionary_explains_every_column_of_every_table(finished):
@@ -98,7 +107,7 @@ def test_the_methods_state_the_actual_settings(finished):
         "176 landmark pairs in 22 cases",
         "48 unflagged controls",
         "seed 7",
-        "15 landmarks",
+        "repeated 15 landmarks",
     ):
         assert words in page
 

@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from study_helpers import screened_case
 
-from annotationqc.errors import InputError
 from annotationqc.landmarks.results import LandmarkResult
 from annotationqc.study.key import StudySettings
 from annotationqc.study.order import draw_order
@@ -70,14 +69,6 @@ def test_landmarks_that_could_not_be_screened_are_no_controls():
     flagged, small = dataset([(8, 2), (4, 0)])
     small = replace(small, landmarks=(LandmarkResult(np.nan),) * 4)
     assert {case for case, _ in draw_landmarks([flagged, small], StudySettings(), Random(0))} == {0}
-
-
-def test_without_flags_only_every_landmark_can_be_rated():
-    with pytest.raises(InputError, match="--every-landmark"):
-        draw_landmarks(dataset([(8, 0)]), StudySettings(), Random(0))
-    assert (
-        len(draw_landmarks(dataset([(8, 0)]), StudySettings(every_landmark=True), Random(0))) == 8
-    )
 
 
 @given(st.lists(st.sampled_from("ABCD"), min_size=4, max_size=30), st.integers())

@@ -1,0 +1,52 @@
+"""Studies that users already have. These tests may be added to, but never changed."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from study_helpers import read_rows
+
+from annotationqc.cli.main import main
+from annotationqc.files.images import read_image
+from annotationqc.study.session import RaterSession
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+
+
+@pytest.fixture
+def study(tmp_path):
+    return shutil.copytree(FIXTURES / "study-v1", tmp_path / "study")
+
+
+def exported(study):
+    assert main(["study", "export", str(study), "--out", str(study / "results")]) == 0
+    return read_rows(study / "results" / "ratings.csv")
+
+
+def test_a_study_in_format_1_exports_whole(study):
+    rows = exported(study)
+    columns = ("rater", "item", "group", "rating", "status", "repeat_of", "seconds")
+    assert [tuple(row[name] for name in columns) for row in rows] == [
+        ("Rater A", "2", "likely", "1", "rated", "", "4.5"),
+        ("Rater A", "4", "control", "4", "rated", "", "2.0"),
+        ("Rater É", "4", "control", "3", "rated", "", "2.5"),
+        ("Rater A", "6", "control", "4", "rated", "", "2.0"),
+        ("Rater É", "6", "control", "", "cannot_assess", "", "1.0"),
+        ("Rater A", "6", "control", "4", "rated", "6", "2.0"),
+    ]
+    assert (rows[0]["case"], rows[0]["comment"]) == ("Synthetic1", "'=synthetic, déplacé")
+    corrected = [rows[0][f"corrected_{part}"] for part in ("r", "a", "s", "in")]
+    assert corrected == ["10.5", "11.0", "12.25", "moving"]
+    assert rows[1]["sampling_probability"] == "0.4"
+    assert "seed 1" in (study / "results" / "report.html").read_text("utf-8")
+
+
+def test_a_rater_resumes_a_study_in_format_1(study):
+    with RaterSession(study / "raters" / "Rater E") as session:
+        assert (session.rater, session.position, session.total) == ("Rater É", 2, 4)
+        item = session.current
+        assert (item.fixed.point, item.moving.point) == ((2.43, 23.15, 25.73), (2.84, 22.95, 25.84))
+        assert read_image(item.moving.image).geometry.contains(item.moving.point)
+        session.rate(2)
+    row = exported(study)[1]
+    assert (row["rater"], row["item"], row["rating"]) == ("Rater É", "2", "2")
