@@ -1,11 +1,18 @@
 """An image's voxels, and where they lie."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from annotationqc.errors import InputError
+
+MAX_IMAGE_BYTES = 4 * 2**30
+NO_VOXELS = np.empty((0, 0, 0))
 LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 """Also its own inverse."""
 
@@ -41,3 +48,11 @@ class Image:
 
 def transform(matrix: NDArray[Any], points: ArrayLike) -> NDArray[np.float64]:
     return np.asarray(np.asarray(points, dtype=float) @ matrix[:3, :3].T + matrix[:3, 3])
+
+
+def check_size(path: Path, shape: Sequence[int], voxel_bytes: int) -> None:
+    if math.prod(shape) * voxel_bytes > MAX_IMAGE_BYTES:
+        raise InputError(
+            f"{path}: its {' x '.join(map(str, shape))} voxels need more than the limit of "
+            f"{MAX_IMAGE_BYTES // 2**30} GB."
+        )

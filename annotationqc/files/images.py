@@ -1,58 +1,43 @@
 """Images in, with their place in RAS."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from annotationqc.errors import InputError
+from annotationqc.files import itk_images, minc, pictures
 from annotationqc.files.folders import suffix_of
-from annotationqc.files.geometry import LPS_TO_RAS, Geometry, Image
+from annotationqc.files.geometry import Geometry, Image
 
 __all__ = ["IMAGE_SUFFIXES", "Geometry", "Image", "read_geometry", "read_image"]
 
-_ITK_READERS = {
-    ".nii": "NiftiImageIO",
-    ".nii.gz": "NiftiImageIO",
-    ".nrrd": "NrrdImageIO",
-    ".seg.nrrd": "NrrdImageIO",
-    ".nhdr": "NrrdImageIO",
-    ".mha": "MetaImageIO",
-    ".mhd": "MetaImageIO",
-}
-IMAGE_SUFFIXES = tuple(_ITK_READERS)
+_READERS = {suffix: module for module in (itk_images, minc, pictures) for suffix in module.SUFFIXES}
+IMAGE_SUFFIXES = tuple(_READERS)
 
 
 def read_geometry(path: Path) -> Geometry:
     """From the header alone."""
-    return _open(path)[1]
+    return _read(Path(path), voxels=False).geometry
 
 
 def read_image(path: Path) -> Image:
-    import SimpleITK as sitk
+    return _read(Path(path), voxels=True)
 
-    reader, geometry = _open(path)
+
+def _read(path: Path, voxels: bool) -> Image:
+    if suffix_of(path) not in _READERS:
+        raise InputError(
+            f"{path}: not an image that can be read. Use NIfTI, NRRD, MetaImage, MINC, PNG, "
+            "TIFF, JPEG, BMP or GIF."
+        )
     try:
-        voxels = sitk.GetArrayFromImage(reader.Execute())
-    except RuntimeError as error:
-        raise InputError(f"{path}: the image is damaged or cut off.") from error
-    return Image(voxels[None] if reader.GetDimension() == 2 else voxels, geometry)
-
-
-def _open(path: Path) -> tuple[Any, Geometry]:
-    import SimpleITK as sitk
-
-    reader = sitk.ImageFileReader()
-    reader.SetFileName(str(path))
-    reader.SetImageIO(_ITK_READERS.get(suffix_of(path), ""))
-    try:
-        reader.ReadImageInformation()
-    except RuntimeError as error:
-        raise InputError(f"{path}: not a readable image.") from error
-    n = reader.GetDimension()
-    if n not in (2, 3):
-        raise InputError(f"{path}: has {n} dimensions; only 2 or 3 can be used.")
-    matrix = np.eye(4)
-    matrix[:n, :n] = np.reshape(reader.GetDirection(), (n, n)) * reader.GetSpacing()
-    matrix[:n, 3] = reader.GetOrigin()
-    return reader, Geometry((*reader.GetSize(), 1)[:3], LPS_TO_RAS @ matrix)
+        path.open("rb").close()
+        image: Image = _READERS[suffix_of(path)].read(path, voxels)
+    except MemoryError as error:
+        raise InputError(f"{path}: too large for this computer's free memory.") from error
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror or error}).") from error
+    matrix = image.geometry.ijk_to_ras
+    if not (np.abs(matrix) < 1e12).all() or np.linalg.matrix_rank(matrix[:3, :3]) < 3:
+        raise InputError(f"{path}: its header gives no usable spacing, direction or origin.")
+    return image

@@ -10,12 +10,13 @@ MAX_TEXT_BYTES = 64 * 2**20
 MAX_JSON_CONTAINERS = 5_000_000
 
 
-def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
-    """The file as text, with any byte-order mark dropped and line ends made `\\n`."""
+def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES, newline: str | None = None) -> str:
+    """The file as text, with any byte-order mark dropped and line ends as `open` gives them."""
     try:
         if path.stat().st_size > max_bytes:
             raise InputError(f"{path}: larger than the limit of {max_bytes // 2**20} MB.")
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig", newline=newline) as file:
+            return file.read()
     except UnicodeDecodeError as error:
         raise InputError(
             f"{path}: not UTF-8 text. Save it as UTF-8 (in a spreadsheet: 'CSV UTF-8')."

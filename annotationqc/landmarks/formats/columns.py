@@ -50,7 +50,7 @@ def _named(table: Table) -> list[ListColumns]:
     if not 1 <= len(order) <= 2:
         raise InputError(
             f"{table.path}: its header ({', '.join(table.header)[:200]}) names {len(order)} sets "
-            "of coordinates. One set is x, y, z or r, a, s or l, p, s; two are fixed_x ... moving_z."
+            "of coordinates. One is x, y, z or r, a, s or l, p, s; two are fixed_x ... moving_z."
         )
     label, placed = table.column(*_LABEL_COLUMNS), table.column("defined")
     lists = [replace(groups[words], label=label, placed=placed) for words in order]

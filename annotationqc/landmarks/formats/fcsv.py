@@ -23,7 +23,7 @@ _LABEL, _STATUS = 11, 14
 
 
 def read(path: Path) -> list[StoredList]:
-    text = read_text(path)
+    text = _text(path)
     check_count(path, text.count("\n") // 4)
     versioned = _setting(text, "Markups fiducial file version") is not None
     system = _setting(text, "CoordinateSystem")
@@ -58,7 +58,7 @@ def read(path: Path) -> list[StoredList]:
 
 def rewrite(path: Path, edits: Sequence[Edits]) -> str:
     (edit,) = edits
-    lines = read_text(path).split("\n")
+    lines = _text(path).split("\n")
     points = [index for index, content in enumerate(lines) if _is_point(content)]
     for row, position in edit.moved.items():
         cells = _cells(path, points[row] + 1, lines[points[row]])
@@ -68,6 +68,12 @@ def rewrite(path: Path, edits: Sequence[Edits]) -> str:
     dropped = {points[row] for row in edit.dropped}
     text = "\n".join(content for index, content in enumerate(lines) if index not in dropped)
     return re.sub(r"(?m)^(# numPoints = )\d+", rf"\g<1>{len(points) - len(dropped)}", text)
+
+
+def _text(path: Path) -> str:
+    """Slicer keeps the carriage return of a Windows file inside the row when it saves it again."""
+    text = read_text(path, newline="")
+    return text.replace("\r", "" if "\n" in text else "\n")
 
 
 def _setting(text: str, name: str) -> str | None:
