@@ -1,0 +1,64 @@
+import pytest
+from agreement_helpers import command, rows_of
+
+from annotationqc.agreement.gleason import gleason_score
+
+RULE_NAMES = {"simple": "pixel-count", "half": "half-area", "isup": "isup"}
+
+
+@pytest.mark.parametrize(
+    ("areas", "rule", "expected"),
+    [
+        ({0: 9, 1: 5}, "isup", "benign"),
+        ({1: 99, 3: 1}, "isup", "3+3, group 1"),
+        ({3: 99, 4: 1}, "isup", "3+4, group 2"),
+        ({3: 99, 4: 1}, "half-area", "3+3, group 1 (also pattern 4)"),
+        ({4: 95, 3: 5}, "isup", "4+3, group 3"),
+        ({4: 96, 3: 5}, "isup", "4+4, group 4"),
+        ({4: 96, 3: 5}, "pixel-count", "4+3, group 3"),
+        ({4: 100, 3: 50}, "half-area", "4+4, group 4"),
+        ({4: 100, 3: 51}, "half-area", "4+3, group 3"),
+        ({3: 60, 5: 40}, "isup", "3+5, group 4"),
+        ({3: 60, 4: 30, 5: 1}, "isup", "3+4, group 2 (also pattern 5)"),
+        ({3: 50, 4: 50}, "isup", "4+3, group 3"),
+        ({5: 9, 6: 99}, "isup", "5+5, group 5"),
+    ],
+)
+def test_a_core_is_scored_by_the_rule(areas, rule, expected):
+    assert str(gleason_score(areas, rule)) == expected
+
+
+def test_the_papers_convention_lets_benign_compete_and_puts_3_plus_5_in_group_5():
+    assert str(gleason_score({1: 9, 5: 8}, "half-area", "foucart2021")) == "1+5, group 1"
+    assert gleason_score({3: 9, 5: 8}, "half-area", "foucart2021").group == 5
+    assert gleason_score({0: 9}, "half-area", "foucart2021").group == 0
+
+
+@pytest.fixture(scope="module")
+def paper(shared_data, tmp_path_factory):
+    folder, out = shared_data / "segmentations" / "gleason2019", tmp_path_factory.mktemp("paper")
+    options = ("--convention", "foucart2021", "--no-report")
+    assert command("agree", folder / "areas.csv", "--out", out, *options) == 0
+    rows = rows_of(out / "pairs.csv", weighting="none")
+    return {(row["level"], row["rule"], row["a"], row["b"]): row for row in rows}
+
+
+def test_the_published_range_and_the_kappa_of_one_are_reproduced(paper):
+    kappas = [
+        float(paper["group", "half-area", f"expert{n}", "staple"]["kappa"]) for n in range(1, 7)
+    ]
+    assert (round(min(kappas), 3), round(max(kappas), 3)) == (0.454, 0.711)
+    perfect = paper["group", "half-area", "expert2", "expert6"]
+    assert (float(perfect["kappa"]), perfect["n"], perfect["low"]) == (1, "4", "")
+    assert "fewer than 10" in perfect["reason"]
+
+
+def test_every_kappa_recomputed_under_the_papers_convention_is_reproduced(paper, shared_data):
+    path = shared_data / "segmentations" / "gleason2019" / "recomputed_kappas.csv"
+    expected = rows_of(path, version="paper")
+    assert len(expected) > 200
+    for row in expected:
+        b = row["map_b"].replace("_without", "_without_expert")
+        found = paper[row["scale"], RULE_NAMES[row["rule"]], row["map_a"], b]
+        assert found["n"] == row["n"]
+        assert float(found["kappa"]) == pytest.approx(float(row["kappa"]), abs=1e-6)

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from agreement_helpers import analysis_of
+from scipy.spatial.distance import cdist
+
+from annotationqc.agreement.distances import surface_distances, surfaces
+from annotationqc.agreement.maps import CaseMaps, Grid
+from annotationqc.agreement.painting import TIE, CasePainter
+from annotationqc.errors import InputError
+
+
+def painted(stack):
+    maps = dict(zip("abcd", stack, strict=False))
+    case = analysis_of({"x": maps}).cases["x"]
+    return CasePainter(CaseMaps("x", Grid(stack.shape[1:]), maps), case), case
+
+
+def test_the_heat_map_shows_the_share_of_pairs_that_differ_and_the_ties():
+    painter, case = painted(
+        np.array([[3, 3, 3], [3, 3, 3], [3, 3, 4], [3, 4, 4]], "u1")[:, None, None]
+    )
+    assert painter.heat(case).ravel().tolist() == [0, 50, 67]
+    assert painter.heat(case, "majority").ravel().tolist() == [0, 50, TIE]
+    assert painter.labels(case, "majority_without_a").ravel().tolist() == [3, 3, 4]
+
+
+@pytest.mark.parametrize("shape", [(1, 60, 90), (1, 1500, 1600), (20, 60, 90)])
+def test_the_largest_dispute_is_pointed_at_from_inside_even_if_it_is_a_ring(shape):
+    stack = np.zeros((3, *shape), "u1")
+    stack[0, -1, 2:6, 2:6] = 1
+    stack[1, -1, 10:50, 40:80] = 1
+    stack[1, -1, 16:44, 46:74] = 0
+    painter, case = painted(stack)
+    region = painter.largest_dispute(case)
+    assert stack[1][region.location[::-1]] == 1
+    assert region.box[0] == (40, 10, shape[0] - 1) and region.pixels == 40**2 - 28**2
+    assert painter.largest_dispute(case, ("a", "c")).pixels == 16
+
+
+def test_one_disputed_pixel_in_a_large_map_is_found_and_none_is_none():
+    stack = np.zeros((2, 1, 1500, 1600), "u1")
+    painter, case = painted(stack)
+    assert painter.largest_dispute(case) is None
+    stack[0, 0, 701, 903] = 1
+    painter, case = painted(stack)
+    assert painter.largest_dispute(case).location == (903, 701, 0)
+
+
+def test_maps_that_changed_since_the_analysis_are_not_painted():
+    maps = dict.fromkeys("ab", np.zeros((1, 1, 2), "u1"))
+    case = analysis_of({"x": maps}).cases["x"]
+    with pytest.raises(InputError, match="Analyse again"):
+        CasePainter(CaseMaps("x", Grid((1, 1, 2)), maps | {"b": maps["b"] + 1}), case)
+
+
+@pytest.mark.parametrize("slices", [1, 9])
+def test_surface_distances_equal_those_between_simpleitks_contours(slices):
+    import SimpleITK as sitk
+
+    spacing, (k, j, i) = np.array([2.5, 0.7, 1.1]), np.ogrid[:slices, :30, :30]
+    balls = [
+        (((k - slices // 2) * 3) ** 2 + (j - row) ** 2 + (i - 15) ** 2 < size**2).astype("u1")
+        for row, size in ((14, 9), (17, 6))
+    ]
+    contours = (sitk.BinaryContour(sitk.GetImageFromArray(ball)) for ball in balls)
+    gaps = cdist(*(np.argwhere(sitk.GetArrayFromImage(c)) * spacing for c in contours))
+    there, back = gaps.min(axis=0), gaps.min(axis=1)
+    expected = max(np.percentile(there, 95), np.percentile(back, 95)), np.r_[there, back].mean()
+    found = surface_distances(*(surfaces(ball, spacing)[1] for ball in balls))
+    assert found == pytest.approx(expected)

@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+from agreement_helpers import UNDECIDED, real_cores, simpleitk_staple, simulated_raters
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from annotationqc.agreement.cohort import find_cohort, read_case
+from annotationqc.agreement.staple import staple
+from annotationqc.agreement.vote_table import PixelIndex, count_votes
+
+
+def differences_from_simpleitk(maps):
+    expected, _ = simpleitk_staple(maps)
+    index = PixelIndex(maps)
+    consensus = staple(index.table).consensus()
+    decided = expected != UNDECIDED
+    assert index.paint(consensus.tied)[~decided].all()
+    return np.count_nonzero((index.paint(consensus.labels) != expected) & decided)
+
+
+@given(
+    raters=st.integers(2, 7),
+    labels=st.sampled_from([(0, 1), (0, 1, 2, 3), (0, 1, 3, 4, 5), (1, 2, 4), (0, 7, 20)]),
+    seed=st.integers(0, 999),
+)
+def test_labels_and_confusion_matrices_equal_simpleitks(raters, labels, seed):
+    random = np.random.default_rng(seed)
+    truth = random.choice(labels, (30, 30))
+    maps = {}
+    for rater in range(raters):
+        wrong = random.random(truth.shape) < random.uniform(0.05, 0.4)
+        maps[str(rater)] = np.where(wrong, random.choice(labels, truth.shape), truth).astype("u1")
+    assert differences_from_simpleitk(maps) == 0
+    oracle, fit = simpleitk_staple(maps)[1], staple(count_votes(maps))
+    expected = np.reshape(oracle.GetConfusionMatrix(0), (-1, max(labels) + 1))
+    assert fit.confusions[0] == pytest.approx(expected[np.ix_(labels, labels)], abs=1e-4)
+    assert fit.probabilities().sum(axis=0) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("name", "cases"), [("lidc", 36), ("bcss", 10), ("kits", 1)])
+def test_real_cases_equal_simpleitks_also_with_a_rater_left_out(shared_data, name, cases):
+    cohort = find_cohort(shared_data / "segmentations" / name)
+    smallest = sorted(
+        cohort.cases, key=lambda case: min(f.stat().st_size for f in case.files.values())
+    )
+    for case in smallest[:cases]:
+        maps = read_case(case, cohort.scheme).maps
+        assert differences_from_simpleitk(maps) == 0
+        if len(maps) > 2:
+            assert differences_from_simpleitk(dict(list(maps.items())[1:])) == 0
+
+
+def test_a_simulated_core_of_six_raters_equals_simpleitks(shared_data):
+    maps = simulated_raters(np.asarray(Image.open(real_cores(shared_data)[0]))[::8, ::8])
+    assert len(count_votes(maps).counts) >= 1000
+    assert differences_from_simpleitk(maps) == 0
+
+
+def test_confined_staple_does_not_depend_on_the_amount_of_background():
+    random = np.random.default_rng(1)
+    core = {
+        r: (random.random(400) < share).astype("u1")
+        for r, share in zip("abc", (0.9, 0.5, 0.3), strict=True)
+    }
+    padded = {rater: np.pad(labels, (0, 50_000)) for rater, labels in core.items()}
+    small, large = (staple(count_votes(maps), confined=True) for maps in (core, padded))
+    assert large.confusions == pytest.approx(small.confusions)
+    assert large.consensus().labels[0] == 0
+    assert staple(count_votes(padded)).confusions != pytest.approx(small.confusions, abs=0.05)
+
+
+def test_staple_says_when_it_did_not_converge():
+    table = count_votes({"a": [0, 1, 1, 0, 1], "b": [0, 1, 0, 0, 1], "c": [1, 1, 1, 0, 0]})
+    assert staple(table).converged
+    assert not staple(table, max_iterations=1).consensus().converged
+
+
+@pytest.mark.parametrize("confined", [False, True])
+def test_empty_maps_give_an_empty_consensus(confined):
+    fit = staple(count_votes({"a": [0, 0], "b": [0, 0]}), confined=confined)
+    assert fit.consensus().labels == [0] and not fit.consensus().tied.any()
+    assert fit.probabilities() == 1
+
+
+def test_what_staple_cannot_decide_is_a_counted_tie_and_no_new_label():
+    consensus = staple(count_votes({"a": [3, 3, 5], "b": [3, 5, 5]})).consensus()
+    assert consensus.labels.tolist() == [3, 3, 5]
+    assert consensus.tied.tolist() == [False, True, False]
+
+
+def test_thirty_raters_and_a_hundred_labels_recover_the_truth():
+    random = np.random.default_rng(0)
+    truth = random.integers(0, 100, 5000)
+    noise = (
+        np.where(random.random(5000) < 0.4, random.integers(0, 100, 5000), truth) for _ in range(30)
+    )
+    index = PixelIndex({str(rater): labels for rater, labels in enumerate(noise)})
+    assert np.array_equal(index.paint(staple(index.table).consensus().labels), truth)
