@@ -31,6 +31,18 @@ def thin_parts(mask: Mask, side: int) -> Mask:
     return mask & ~thick
 
 
+def surrounded(line: Mask) -> Mask:
+    """The pixels that have the line on at least three of their four sides."""
+    sides = np.zeros(line.shape, np.uint8)
+    for lines, counts in ((line, sides), (line.T, sides.T)):
+        positions, crossed = np.arange(lines.shape[1], dtype=np.int32), lines.any(axis=1)
+        first = np.where(crossed, lines.argmax(axis=1), len(positions))
+        last = np.where(crossed, len(positions) - 1 - lines[:, ::-1].argmax(axis=1), -1)
+        counts += positions >= first[:, None]
+        counts += positions <= last[:, None]
+    return sides >= 3
+
+
 def box_around(values: LabelMap, margin: int = 0) -> tuple[slice, ...] | None:
     """The window that holds everything but zeros; None if there is nothing else."""
     window = []
@@ -53,7 +65,7 @@ def _doubling(total: int) -> list[int]:
 
 def highest_in_blocks(values: LabelMap, side: int) -> LabelMap:
     if side == 1:
-        return values
+        return np.ascontiguousarray(values)
     for _ in range(2):
         highest = values[::side].copy(order="K")
         for offset in range(1, side):

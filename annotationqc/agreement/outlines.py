@@ -15,7 +15,14 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from annotationqc.agreement.maps import LabelMap
-from annotationqc.agreement.masks import Mask, box_around, grown, highest_in_blocks, thin_parts
+from annotationqc.agreement.masks import (
+    Mask,
+    box_around,
+    grown,
+    highest_in_blocks,
+    surrounded,
+    thin_parts,
+)
 
 SHORTEST_LINE = 4
 """In widths."""
@@ -23,7 +30,10 @@ SHORTEST_LINE = 4
 _REDUCED_SIDE = 704
 _WIDEST_LINE = 24
 _HALF_GAPS = (0, 1, 2, 4, 8, 16, 32, 64)
-_LEAST_THIN_SHARE = 0.4
+# The line must be most of the inside's border. A line of many widths is no accident, and may
+# leave more of the border to the filled regions that it touches.
+_LEAST_SHARE = 0.5
+_LONG_LINE, _LEAST_SHARE_IF_LONG = 30, 0.3
 _EIGHT = np.ones((3, 3), bool)
 
 
@@ -49,7 +59,7 @@ class ReducedSlice:
         self.factor = math.ceil(side / _REDUCED_SIDE)
         # In two steps, so that a line beside a higher label is not swallowed by it.
         self._second = next((n for n in (2, 3) if self.factor % n == 0), 1)
-        self._labels = np.ascontiguousarray(highest_in_blocks(labels, self.factor // self._second))
+        self._labels = highest_in_blocks(labels, self.factor // self._second)
         self._thin: dict[int, Mask] = {}
         self.width = math.ceil(widest_line(side, in_volume) / self.factor) + 2
         """A line is thin where it holds no square of this side."""
@@ -96,12 +106,17 @@ class ReducedSlice:
     def _long_lines(self, label: int) -> Mask:
         """Thin parts beside unannotated pixels, without the corners and tips of filled regions."""
         thin = self.thin(label)
+        line = np.zeros_like(thin)
         shore = thin & grown(self.empty, 1)
         if np.count_nonzero(shore) < SHORTEST_LINE * self.width:
-            return np.zeros_like(thin)
-        parts, _ = ndimage.label(grown(thin, 1), _EIGHT)
-        beside_empty = np.bincount(parts[shore], minlength=parts.max() + 1)
-        return np.asarray(thin & (beside_empty >= SHORTEST_LINE * self.width)[parts])
+            return line
+        box = box_around(thin, self.width) or ()
+        parts, count = ndimage.label(grown(thin[box], 1), _EIGHT)
+        beside_empty = np.bincount(parts[shore[box]], minlength=count + 1)
+        long = thin[box] & (beside_empty >= SHORTEST_LINE * self.width)[parts]
+        if (surrounded(long) & ~grown(~self.empty[box], (self.width - 1) // 2)).any():
+            line[box] = long
+        return line
 
     def _enclosed(
         self, depth: NDArray[np.int32], half_gap: int, lines: dict[int, Mask]
@@ -125,7 +140,8 @@ class ReducedSlice:
             }
             label = max(lengths, key=lambda label: lengths[label])
             share = lengths[label] / np.count_nonzero(shore)
-            if share >= _LEAST_THIN_SHARE:
+            is_long = lengths[label] >= _LONG_LINE * self.width
+            if share >= (_LEAST_SHARE_IF_LONG if is_long else _LEAST_SHARE):
                 line = lines[label][window] & grown(inside, 3)
                 yield lengths[label] * share * 0.98**half_gap, label, window, inside, line
 

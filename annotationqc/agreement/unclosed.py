@@ -4,28 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
 from annotationqc.agreement.maps import CaseMaps, Finding, Grid, Index, LabelMap, label_areas
-from annotationqc.agreement.masks import box_around, grown, thin_parts
+from annotationqc.agreement.masks import box_around, grown, surrounded, thin_parts
 from annotationqc.agreement.outlines import SHORTEST_LINE, Outline, ReducedSlice, fill, widest_line
 
 KIND = "unclosed_contour"
 
+Searched = dict[str, Collection[int]]
+"""For each rater, the labels whose outlines to look for."""
 
-def unclosed_contours(case: CaseMaps, labels: dict[str, Collection[int]]) -> list[Finding]:
-    """`labels` are those to search in each rater's map. Contours on adjoining slices are one."""
+
+def unclosed_contours(case: CaseMaps, labels: Searched) -> list[Finding]:
+    """Contours on adjoining slices are one finding."""
     axis = _slice_axis(case.grid)
     in_volume = case.grid.shape[axis] > 1
+    searches = _suspect_slices(case, labels, axis) if in_volume else {0: labels}
     findings: list[Finding] = []
-    for number in _suspect_slices(case, labels, axis) if in_volume else [0]:
+    for number, searched in sorted(searches.items()):
         slices = {
             rater: ReducedSlice(np.moveaxis(values, axis, 0)[number], in_volume)
             for rater, values in case.maps.items()
             if labels[rater]
         }
-        for rater, outline in _mistaken_outlines(slices, labels):
+        for rater, outline in _mistaken_outlines(slices, searched):
             factor = slices[rater].factor
             _add(findings, _finding(case, rater, outline, factor, axis, number), axis)
     return findings
@@ -58,44 +63,45 @@ def _slice_axis(grid: Grid) -> int:
     return int(np.argmax(np.multiply(grid.spacing, (1.05, 1, 1))))
 
 
-def _suspect_slices(case: CaseMaps, labels: dict[str, Collection[int]], axis: int) -> list[int]:
-    """All slices at once: those in which a rater has a thin line that most others have not."""
+def _suspect_slices(case: CaseMaps, labels: Searched, axis: int) -> dict[int, Searched]:
+    """A first look at all slices at once, for a thin line around room that most others lack."""
     width = widest_line(max(np.delete(case.grid.shape, axis)), in_volume=True) + 2
     boxes = {rater: box for rater, values in case.maps.items() if (box := box_around(values, 1))}
-    if not boxes:
-        return []
     window = tuple(
         slice(min(side.start for side in sides), max(side.stop for side in sides))
         for sides in zip(*boxes.values(), strict=True)
     )
     stacks = {rater: np.moveaxis(case.maps[rater][window], axis, 0).copy() for rater in boxes}
-    beside_empty = {rater: grown(stack == 0, 1) for rater, stack in stacks.items()}
-    suspect: set[int] = set()
+    suspect: dict[int, Searched] = {}
     for label in {label for rater in stacks for label in labels[rater]}:
-        masks = {rater: stack == label for rater, stack in stacks.items()}
-        shore = {rater: mask & beside_empty[rater] for rater, mask in masks.items()}
-        counts = np.array([[np.count_nonzero(one) for one in each] for each in shore.values()])
-        # Most labels are on few slices, and need no more work on the rest.
-        long = np.flatnonzero(counts.max(axis=0) >= SHORTEST_LINE * width)
-        lines = [thin_parts(masks[rater][long], width) & shore[rater][long] for rater in stacks]
-        near = sum(grown(line, 2).view(np.uint8) for line in lines)
-        for line in lines:
-            alone = line & (near <= (len(lines) + 1) // 2)
-            lengths = np.array([np.count_nonzero(one) for one in alone])
-            suspect.update(long[lengths >= SHORTEST_LINE * width].tolist())
-    return sorted(number + window[axis].start for number in suspect)
+        box = box_around(reduce(np.logical_or, (stack == label for stack in stacks.values())), 1)
+        assert box
+        parts = {rater: stack[box].copy() for rater, stack in stacks.items()}
+        lines = {
+            rater: thin_parts(part == label, width) & grown(part == 0, 1)
+            for rater, part in parts.items()
+        }
+        near = sum(grown(line, 2).view(np.uint8) for line in lines.values())
+        for rater, line in lines.items():
+            for k, alone in enumerate(line & (near <= (len(lines) + 1) // 2)):
+                if np.count_nonzero(alone) < SHORTEST_LINE * width:
+                    continue
+                if (surrounded(line[k]) & ~grown(parts[rater][k] != 0, (width - 1) // 2)).any():
+                    searched = suspect.setdefault(k + box[0].start + window[axis].start, {})
+                    searched[rater] = [*searched.get(rater, ()), label]
+    return suspect
 
 
 def _mistaken_outlines(
-    slices: dict[str, ReducedSlice], labels: dict[str, Collection[int]]
+    slices: dict[str, ReducedSlice], labels: Searched
 ) -> Iterator[tuple[str, Outline]]:
     """Vessels and walls are thin on purpose; then the other raters drew them thin too."""
     for rater, reduced in slices.items():
         others = [other for name, other in slices.items() if name != rater]
         suspect = [
             label
-            for label in labels[rater]
-            if not (others and all(_mostly_thin(each, label) for each in (*others, reduced)))
+            for label in labels.get(rater, ())
+            if not (others and all(_mostly_thin(each, label) for each in (reduced, *others)))
         ]
         for outline in reduced.outlines(suspect):
             if 2 * sum(_has_same_line(other, outline) for other in others) <= len(others):

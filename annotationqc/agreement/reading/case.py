@@ -24,6 +24,7 @@ from annotationqc.agreement.reading.rasterise import bounds_of, rasterise, slide
 from annotationqc.agreement.reading.scheme import Scheme
 from annotationqc.agreement.reading.stored import MapFile, Raster
 from annotationqc.errors import InputError
+from annotationqc.files.images import read_geometry
 
 
 class CaseReader:
@@ -75,7 +76,8 @@ class CaseReader:
         if not pictures:
             return
         sizes = Counter(file.grid.shape for file in pictures.values())
-        usual = Grid(max(sizes, key=lambda shape: (sizes[shape], self._fits_image(shape, sizes))))
+        image = self._image_shape() if len(sizes) > 1 else None
+        usual = Grid(max(sizes, key=lambda shape: (sizes[shape], shape == image)))
         volumes = [file.grid for file in self._files.values() if not file.is_picture]
         for rater, file in pictures.items():
             size = f"It is {file.grid.size_text} pixels"
@@ -87,17 +89,11 @@ class CaseReader:
                 reason = "with no position, and another size or direction than the other maps."
                 self._refuse(rater, "wrong_size", f"{size}, {reason}")
 
-    def _fits_image(
-        self, shape: tuple[int, int, int], sizes: Counter[tuple[int, int, int]]
-    ) -> bool:
-        if len(sizes) == 1 or self._case.image is None:
-            return False
-        from annotationqc.files.images import read_geometry
-
+    def _image_shape(self) -> tuple[int, ...] | None:
         try:
-            return read_geometry(self._case.image).size == shape[::-1]
+            return read_geometry(self._case.image).size[::-1] if self._case.image else None
         except InputError:
-            return False
+            return None
 
     def _settle_drawings(self) -> None:
         """Beside pictures, polygons take the pictures' grid; alone, a grid around them all."""
@@ -131,12 +127,19 @@ class CaseReader:
         if not grids:
             return Grid((1, 1, 1))
         union = union_grid(list(grids.values()))
-        for rater, grid in grids.items():
-            others = [other for name, other in grids.items() if name != rater]
-            if others and not any(overlap(grid, other) for other in others):
-                reason = "It lies wholly outside the other maps. Is it from another scan?"
-                self._find(rater, "no_overlap", reason)
-        if union.pixels > MAX_PIXELS or union.pixels * len(grids) > MAX_CASE_PIXELS:
+        apart = [
+            rater
+            for rater, grid in grids.items()
+            if len(grids) > 1
+            and not any(overlap(grid, other) for name, other in grids.items() if name != rater)
+        ]
+        reason = "It lies wholly outside the other maps. Is it from another scan?"
+        too_large = union.pixels > MAX_PIXELS or union.pixels * len(grids) > MAX_CASE_PIXELS
+        for rater in apart:
+            (self._refuse if too_large else self._find)(rater, "no_overlap", reason)
+        if too_large and apart:
+            return self._common_grid()
+        if too_large:
             for rater in grids:
                 reason = (
                     f"{len(grids)} maps on a grid of {union.size_text} pixels are past the limit "

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from numpy.typing import NDArray
 from annotationqc.agreement.reading.scheme import Colour
 from annotationqc.agreement.reading.stored import Segment
 from annotationqc.errors import InputError
-from annotationqc.files.text import read_text
+from annotationqc.files.text import read_json, read_text
 
 MAX_VERTICES = 2_000_000
 MAX_POLYGONS = 100_000
@@ -48,9 +47,8 @@ class Drawing:
 
 
 def read_geojson(path: Path) -> Drawing:
-    text = read_text(path)
     try:
-        return _drawing(path, _geojson_shapes(json.loads(text), Segment(UNCLASSIFIED), 0))
+        return _drawing(path, _geojson_shapes(read_json(path), Segment(UNCLASSIFIED), 0))
     except InputError:
         raise
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:

@@ -6,17 +6,17 @@ from annotationqc.agreement.reading.dicom_seg import open_dicom_seg
 from annotationqc.agreement.reading.drawings import Drawing, read_asap, read_geojson
 from annotationqc.agreement.reading.pictures import open_picture
 from annotationqc.agreement.reading.stored import MapFile
-from annotationqc.agreement.reading.volumes import VOLUME_READERS, open_volume
+from annotationqc.agreement.reading.volumes import open_volume
 from annotationqc.errors import InputError
+from annotationqc.files import itk_images, pictures
 from annotationqc.files.folders import suffix_of
 
 MAX_FILE_BYTES = 2**32
 
-# JPEG is listed so that it is refused by name, and not passed over.
-_PICTURES = (".png", ".tif", ".tiff", ".ome.tif", ".ome.tiff", ".gif", ".bmp", ".jpg", ".jpeg")
+# JPEG is among the pictures, so that it is refused with the reason and not passed over.
 _READERS = {
-    **dict.fromkeys(_PICTURES, open_picture),
-    **dict.fromkeys(VOLUME_READERS, open_volume),
+    **dict.fromkeys(pictures.SUFFIXES, open_picture),
+    **dict.fromkeys(itk_images.SUFFIXES, open_volume),
     ".geojson": read_geojson,
     ".xml": read_asap,
     ".dcm": open_dicom_seg,

@@ -25,25 +25,41 @@ from annotationqc.agreement.reading.stored import (
 from annotationqc.errors import InputError
 from annotationqc.files.folders import suffix_of
 from annotationqc.files.geometry import LPS_TO_RAS
+from annotationqc.files.images import read_geometry, read_image
 
-VOLUME_READERS = {
-    **dict.fromkeys((".nii", ".nii.gz"), "NiftiImageIO"),
-    **dict.fromkeys((".nrrd", ".seg.nrrd", ".nhdr"), "NrrdImageIO"),
-    **dict.fromkeys((".mha", ".mhd"), "MetaImageIO"),
-}
+_NRRD = (".nrrd", ".seg.nrrd", ".nhdr")
 
 
 def open_volume(path: Path) -> MapFile:
+    if suffix_of(path) in _NRRD and (segmentation := _open_segmentation(path)):
+        return segmentation
+    geometry = read_geometry(path)
+    grid = placed_grid(path, geometry.size[::-1], geometry.ijk_to_ras)
+    check_pixels(path, grid.pixels)
+    return MapFile(grid, partial(_values, path))
+
+
+def _values(path: Path, scheme: Scheme) -> Raster:
+    values = read_image(path).voxels
+    if values.ndim > 3:
+        raise InputError(
+            f"{path}: has {values.shape[-1]} values for each pixel (colours, times or "
+            "probabilities), but a label map has one."
+        )
+    return Raster(as_labels(path, values))
+
+
+def _open_segmentation(path: Path) -> MapFile | None:
     import SimpleITK as sitk
 
     reader = sitk.ImageFileReader()
     reader.SetFileName(str(path))
-    reader.SetImageIO(VOLUME_READERS[suffix_of(path)])
+    reader.SetImageIO("NrrdImageIO")
     try:
         reader.ReadImageInformation()
         keys = [key for key in reader.GetMetaDataKeys() if key.startswith("Segment")]
         fields = {key: reader.GetMetaData(key) for key in keys}
-        return _described(path, reader, fields)
+        return _described(path, reader, fields) if fields else None
     except InputError:
         raise
     except (RuntimeError, ValueError, TypeError, OverflowError) as error:
@@ -54,27 +70,20 @@ def _described(path: Path, reader: Any, fields: dict[str, str]) -> MapFile:
     size, n = reader.GetSize(), reader.GetDimension()
     layers = math.prod(size[3:]) * reader.GetNumberOfComponents()
     check_pixels(path, math.prod(size[:3]) * layers)
-    m = min(n, 3)
+    if n < 3:
+        raise ValueError
     matrix = np.eye(4)
-    matrix[:m, :m] = (np.reshape(reader.GetDirection(), (n, n)) * reader.GetSpacing())[:m, :m]
-    matrix[:m, 3] = reader.GetOrigin()[:m]
+    matrix[:3, :3] = (np.reshape(reader.GetDirection(), (n, n)) * reader.GetSpacing())[:3, :3]
+    matrix[:3, 3] = reader.GetOrigin()[:3]
     if n == 4 and "Segmentation_Extent" in fields:
-        # Before 4.6 Slicer wrote RAS, and the origin of the uncropped volume.
+        # The first versions of the format hold RAS, and the origin of the uncropped volume.
         first = [int(bound) for bound in fields["Segmentation_Extent"].split()[::2]]
         matrix[:, 3] = matrix @ (*first, 1)
     else:
         matrix = LPS_TO_RAS @ matrix
-    columns, rows, slices = (*size, 1, 1)[:3]
-    grid = placed_grid(path, (slices, rows, columns), matrix)
-    if fields:
-        segments, in_layers = _segments(path, fields, layers)
-        return MapFile(grid, partial(_flattened, path, reader, grid, segments, in_layers), segments)
-    if layers > 1:
-        raise InputError(
-            f"{path}: has {layers} values for each pixel (colours, times or probabilities), "
-            "but a label map has one."
-        )
-    return MapFile(grid, lambda _: Raster(as_labels(path, _layers(path, reader, grid)[0])))
+    grid = placed_grid(path, (size[2], size[1], size[0]), matrix)
+    segments, in_layers = _segments(path, fields, layers)
+    return MapFile(grid, partial(_flattened, path, reader, grid, segments, in_layers), segments)
 
 
 def _segments(
@@ -94,7 +103,7 @@ def _segments(
         red, green, blue = (round(255 * float(part)) for part in (own["Color"] or "0 0 0").split())
         value = int(own["LabelValue"]) if own["LabelValue"] else None
         segments.append(Segment(name.decode(), value, (red, green, blue) if own["Color"] else None))
-        # Before 4.11 every segment had a layer to itself.
+        # In older files every segment has a layer to itself.
         in_layers.append(int(own["Layer"] or number))
     if not all(0 <= layer < layers for layer in in_layers):
         raise InputError(f"{path}: a segment is in a layer that the file does not have.")
