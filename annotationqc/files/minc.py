@@ -66,7 +66,7 @@ def _read_unpacked(file: Path, shown: Path, voxels: bool) -> Image:
 
 @functools.cache
 def _itk_converts_to_lps() -> bool:
-    """ITK 5 hands MINC's RAS over as if it were LPS; other builds may not, so see what it writes."""
+    """ITK 5 hands MINC's RAS over as if it were LPS. Other builds may not, so try it out."""
     import SimpleITK as sitk
 
     start = 1234.5678

@@ -14,6 +14,7 @@ from annotationqc.files.numbers import finite_number
 
 MAX_POINTS = 100_000
 MAX_COORDINATE = 1e12
+MAX_LINE_CHARACTERS = 2**16
 UNPLACED = (np.nan, np.nan, np.nan)
 MILLIMETRES = {"mm": 1.0, "um": 1e-3, "μm": 1e-3, "nm": 1e-6, "cm": 10.0, "m": 1e3, "inch": 25.4}
 
@@ -75,6 +76,16 @@ class Edits:
 def check_count(path: Path, count: int) -> None:
     if count > MAX_POINTS:
         raise InputError(f"{path}: has more than the limit of {MAX_POINTS:,} points.")
+
+
+def numbered_lines(path: Path, text: str, first: int = 1) -> list[tuple[int, str]]:
+    """For formats with one point a line, which may have comments and empty lines between."""
+    check_count(path, text.count("\n") // 4)
+    lines = list(enumerate(text.split("\n"), first))
+    for line, content in lines:
+        if len(content) > MAX_LINE_CHARACTERS:
+            raise InputError(f"{path}, line {line}: too long to be one point.")
+    return lines
 
 
 def as_coordinates(rows: Sequence[Sequence[float]]) -> NDArray[np.float64]:

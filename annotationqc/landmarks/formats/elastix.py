@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from annotationqc.errors import InputError
-from annotationqc.landmarks.lists import StoredList, as_coordinates, check_count, numbers_on_line
+from annotationqc.landmarks.lists import StoredList, as_coordinates, numbered_lines, numbers_on_line
 
 OUTPUT_FORMAT = "transformix output"
 _INPUT = re.compile(r"\s*(?:(point|index)\s+)?([0-9]{1,9})[ \t]*\n", re.IGNORECASE)
@@ -16,8 +16,7 @@ def recognises(text: str) -> bool:
 
 
 def read(path: Path, text: str) -> list[StoredList]:
-    check_count(path, text.count("\n") // 4)
-    lines = [(line, words) for line, words in enumerate(text.split("\n"), 1) if words.strip()]
+    lines = [(line, words) for line, words in numbered_lines(path, text) if words.strip()]
     header = _INPUT.match(text)
     if header is None:
         return [

@@ -13,8 +13,8 @@ from annotationqc.landmarks.lists import (
     Edits,
     StoredList,
     as_coordinates,
-    check_count,
     number_text,
+    numbered_lines,
     numbers_on_line,
 )
 
@@ -24,16 +24,12 @@ _LABEL, _STATUS = 11, 14
 
 def read(path: Path) -> list[StoredList]:
     text = _text(path)
-    check_count(path, text.count("\n") // 4)
+    lines = numbered_lines(path, text)
     versioned = _setting(text, "Markups fiducial file version") is not None
     system = _setting(text, "CoordinateSystem")
     if system is not None and system not in _SYSTEMS:
         raise InputError(f"{path}: its coordinate system is '{system[:20]}', not RAS or LPS.")
-    records = [
-        (line, _cells(path, line, content))
-        for line, content in enumerate(text.split("\n"), 1)
-        if _is_point(content)
-    ]
+    records = [(line, _cells(path, line, content)) for line, content in lines if _is_point(content)]
     if not versioned and system is None and any(len(cells) > _LABEL for _, cells in records):
         # Slicer 4's columns under no header: the line that told RAS from LPS has been lost.
         frame = None

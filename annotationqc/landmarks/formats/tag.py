@@ -11,8 +11,8 @@ from annotationqc.landmarks.lists import (
     Edits,
     StoredList,
     as_coordinates,
-    check_count,
     number_text,
+    numbered_lines,
     numbers_on_line,
 )
 
@@ -85,11 +85,8 @@ def _parse(path: Path) -> _Parsed:
             f"{path}: not an MNI tag file, or cut off. It must begin with 'MNI Tag Point File', "
             "'Volumes = 1;' or 'Volumes = 2;', and 'Points ='."
         )
-    check_count(path, text.count("\n") // 4)
     records, closed = [], False
-    for line, content in enumerate(text[len(header) :].split("\n"), header.count("\n") + 1):
-        if len(content) > 2**16:
-            raise InputError(f"{path}, line {line}: too long to be one point.")
+    for line, content in numbered_lines(path, text[len(header) :], header.count("\n") + 1):
         words = [word for word in _WORD.findall(content) if word[0] not in "%#"]
         if words and (closed or ";" in words[:-1]):
             raise InputError(f"{path}, line {line}: there is more after the closing ';'.")
