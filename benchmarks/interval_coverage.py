@@ -110,9 +110,9 @@ def main(studies):
     }
     name = "10-20 landmarks a patient"
     columns[f"{name}; 22 patients, resampling landmarks instead"] = coverage(
-        SCENARIOS[name], truths[name], 22, studies // 10, resample=lambda _, row: row
+        SCENARIOS[name], truths[name], 22, studies // 4, resample=lambda _, row: row
     )
-    print(f"Coverage in %, of {studies} studies (a tenth of that in the last column)")
+    print(f"Coverage in %, of {studies} studies (a quarter of that in the last column)")
     for number, title in enumerate(columns, start=1):
         print(f"  {number}: {title}")
     print(" " * 34 + "".join(f"{number + 1:6}" for number in range(len(columns))))

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from annotationqc.cli.curation import add_overrides_argument, screen_with_overrides
 from annotationqc.cli.landmark_input import add_input_arguments, dataset_from
-from annotationqc.errors import InputError
 from annotationqc.progress import command_progress
 from annotationqc.study.key import COORDINATOR_FOLDER, RATERS_FOLDER, StudySettings
 
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SHARE",
         help="the share of landmarks shown again in a second pass (default %(default)s)",
     )
-    add("--overrides", type=Path, metavar="FILE", help="a curator's overrides.jsonl")
+    add_overrides_argument(create)
     add("--no-images", action="store_true", help="give raters hashes by which to find the images")
 
     summary = "merge the raters' folders into tables and a report"
@@ -59,8 +59,6 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _create(arguments: argparse.Namespace) -> None:
-    from annotationqc.landmarks.overrides import Overrides
-    from annotationqc.landmarks.screening import screen_dataset
     from annotationqc.study.create import checked_raters, create_study, refuse_existing
 
     settings = StudySettings(
@@ -72,18 +70,10 @@ def _create(arguments: argparse.Namespace) -> None:
     )
     raters, out = checked_raters(arguments.raters), arguments.out
     refuse_existing(out)
-    if arguments.overrides and not arguments.overrides.is_file():
-        raise InputError(f"{arguments.overrides}: there is no such file of overrides.")
-    overrides = arguments.overrides and Overrides(arguments.overrides)
     dataset = dataset_from(arguments)
-    results = screen_dataset(dataset.cases, progress=command_progress)
-    if overrides:
-        results = tuple(map(overrides.apply, results))
-        if unused := overrides.unused(dataset.cases):
-            _warn([f"{unused} overrides were not used: their landmarks have moved or are absent."])
-    key = create_study(
-        results, raters, out, settings, unreadable=dataset.unreadable, progress=command_progress
-    )
+    results, notes = screen_with_overrides(dataset.cases, arguments.overrides, command_progress)
+    notes += [f"Left out: {file.message}" for file in dataset.unreadable]
+    key = create_study(results, raters, out, settings, notes=notes, progress=command_progress)
     _warn(key.notes)
     groups = [landmark.group for landmark in key.landmarks]
     print(

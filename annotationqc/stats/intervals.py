@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -92,3 +92,13 @@ def estimates(
 def ratio(totals: Floats) -> Floats:
     """The statistic for a mean or a share, whose sufficient statistics are (sum, count)."""
     return totals[..., 0] / totals[..., 1]
+
+
+def as_share(estimate: Estimate) -> Estimate:
+    """Wilson's form of a share's unbounded interval. A symmetric one is too short near 0 and 1."""
+    if estimate.reason:
+        return estimate
+    share, margin = estimate.value, estimate.high - estimate.value
+    pull = margin**2 / (share * (1 - share))
+    centre, reach = share + pull / 2, math.hypot(margin, pull / 2)
+    return replace(estimate, low=(centre - reach) / (1 + pull), high=(centre + reach) / (1 + pull))

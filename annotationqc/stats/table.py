@@ -1,5 +1,6 @@
 """Any table of ratings, as the numbers that `reliability` takes."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from annotationqc.stats.reliability import MAX_CATEGORIES, MAX_RATERS
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "cannot assess"}
 MISSING_SIGNS = {".", "-", "–", "—", "?"}
 """Missing among numbers or on a declared scale. Otherwise they are categories, as in + and -."""
+NO_RATER = {"patient", "comment", "comments", "note", "notes", "remark", "remarks"}
 MEASUREMENTS_ABOVE = 20
 """Numbers with more distinct values than this, and no declared scale, are not categories."""
 
@@ -47,8 +49,8 @@ def rating_table(
 ) -> RatingTable:
     """The first column names the item, and one named "patient" its patient.
 
-    The other columns, or those in `raters`, are one rater each. A `long` table has a row for each
-    rating instead, in which the two named columns hold the rater and the rating.
+    The other columns but for NO_RATER, or those in `raters`, are one rater each. A `long` table
+    has a row for each rating instead, whose two named columns hold the rater and the rating.
     """
     path = table.path
     if not table.rows:
@@ -65,11 +67,13 @@ def rating_table(
             f"{path}: agreement needs 2 to {MAX_RATERS} raters, and this has {len(columns)}. "
             "The first column names the item, and each further column is a rater."
         )
-    patients = _patients(table)
-    rows = {item: place for place, item in enumerate(patients)}
-    numeric = any(_number(cell.text, table.decimal_marks) is not None for cell in cells)
+    items = _items(table)
+    rows = {item: place for place, item in enumerate(dict.fromkeys(items.values()))}
+    texts = {cell.text for cell in cells}
+    numeric = any(_number(text, table.decimal_marks) is not None for text in texts)
     absent = (MISSING | MISSING_SIGNS if scale or numeric else MISSING) - set(map(_plain, scale))
-    given = [cell for cell in cells if _plain(cell.text) not in absent]
+    texts = {text for text in texts if _plain(text) not in absent}
+    given = [cell for cell in cells if cell.text in texts]
     if not given:
         raise InputError(f"{path}: holds no ratings.")
     values, categories, ordered, reading = _understand(table, given, scale)
@@ -77,7 +81,7 @@ def rating_table(
     ratings = np.full((len(rows), len(columns)), np.nan)
     seen = set()
     for cell in cells:
-        place = rows[_item(table, cell.row)], columns[cell.rater]
+        place = rows[items[cell.row.line]], columns[cell.rater]
         if place in seen:
             raise InputError(
                 f"{table.where(cell.row)}: the item '{cell.row.cells[0]}' comes a second time for "
@@ -86,15 +90,15 @@ def rating_table(
             )
         seen.add(place)
         ratings[place] = values.get(cell.text, np.nan)
-    known = list(patients.values()) if any(patients.values()) else None
-    return RatingTable(ratings, list(columns), categories, ordered, known, reading)
+    patients = [patient for patient, _ in rows if patient] or None
+    return RatingTable(ratings, list(columns), categories, ordered, patients, reading)
 
 
 def _wide_cells(table: Table, raters: Sequence[str]) -> Iterator[_Cell]:
     if raters:
         columns = [column for name in raters if (column := table.column(name)) is not None]
     else:
-        columns = [c for c in range(1, len(table.header)) if c != table.column("patient")]
+        columns = [c for c, name in enumerate(table.header) if c and _plain(name) not in NO_RATER]
     names = [table.header[column] for column in columns]
     # Raters may be numbered, but then the first column has a word above it, or nothing.
     if not raters and all(_number(name, DecimalMarks()) is not None for name in table.header):
@@ -107,32 +111,31 @@ def _wide_cells(table: Table, raters: Sequence[str]) -> Iterator[_Cell]:
 
 
 def _long_cells(table: Table, rater: str, rating: str) -> Iterator[_Cell]:
-    if 0 in (table.column(rater), table.column(rating)):
+    who, what = table.column(rater), table.column(rating)
+    if not (who and what):
         raise InputError(f"{table.path}: the first column must name the item.")
     for row in table.rows:
-        if not (name := table.cell(row, rater)):
+        if not (name := row.cells[who]):
             raise InputError(f"{table.where(row)}: the rater is missing.")
-        yield _Cell(row, name, table.cell(row, rating))
+        yield _Cell(row, name, row.cells[what])
 
 
-def _item(table: Table, row: Row) -> tuple[str, str]:
-    """Each patient may have an item of the same name."""
-    return table.cell(row, "patient"), row.cells[0]
-
-
-def _patients(table: Table) -> dict[tuple[str, str], str]:
-    patients = {}
-    known = any(table.cell(row, "patient") for row in table.rows)
-    for row in table.rows:
-        patient, name = _item(table, row)
+def _items(table: Table) -> dict[int, tuple[str, str]]:
+    """By line, the patient and the item's name, which other patients' items may share."""
+    column = table.column("patient")
+    patients = ["" if column is None else row.cells[column] for row in table.rows]
+    known = any(patients)
+    items = {}
+    for row, patient in zip(table.rows, patients, strict=True):
+        name = row.cells[0]
         if not name or (known and not patient):
             raise InputError(f"{table.where(row)}: the {'patient' if name else 'item'} is missing.")
-        patients[patient, name] = patient
-    return patients
+        items[row.line] = patient, name
+    return items
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.casefold().replace("_", " ").split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("_", " ").split())
 
 
 def _number(text: str, marks: DecimalMarks) -> float | None:

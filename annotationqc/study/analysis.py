@@ -12,6 +12,7 @@ from annotationqc.stats.intervals import (
     MIN_PATIENTS,
     Estimate,
     Floats,
+    as_share,
     estimates,
     ratio,
     sum_by_patient,
@@ -121,7 +122,7 @@ def summarise_groups(
     def shares(name: str) -> list[Estimate]:
         everything = np.broadcast_to(sums[name].sum(axis=1, keepdims=True), sums[name].shape)
         parts = np.stack([sums[name], everything], axis=-1)
-        return estimates(parts, ratio, n=sizes[name], limits=(0, 1))
+        return [as_share(found) for found in estimates(parts, ratio, n=sizes[name])]
 
     return [
         GroupSummary(

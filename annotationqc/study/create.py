@@ -14,7 +14,7 @@ from annotationqc.errors import InputError
 from annotationqc.files.images import read_geometry
 from annotationqc.files.locks import claim
 from annotationqc.files.results import file_hash, now, write_text
-from annotationqc.landmarks.pairs import Case, Unreadable
+from annotationqc.landmarks.pairs import Case
 from annotationqc.landmarks.results import CaseResult
 from annotationqc.progress import Progress, no_progress
 from annotationqc.stats.reliability import MAX_RATERS
@@ -50,19 +50,19 @@ def create_study(
     folder: Path,
     settings: StudySettings | None = None,
     *,
-    unreadable: Sequence[Unreadable] = (),
+    notes: Sequence[str] = (),
     progress: Progress = no_progress,
 ) -> Key:
     """Write `folder/coordinator` and `folder/raters/NAME`, whole or not at all.
 
-    The key's notes say what was left out, the `unreadable` files included.
+    The key's notes are the `notes` given, followed by what was left out here.
     """
     raters = checked_raters(raters)
     refuse_existing(folder)
     settings = settings or StudySettings()
     if settings.seed is None:
         settings = replace(settings, seed=secrets.randbelow(10**12))
-    notes = [f"Left out: {file.message}" for file in unreadable]
+    notes = list(notes)
     results = _with_images(results, notes)
     if not (settings.every_landmark or any(r.rows("likely", "unsure") for r in results)):
         settings = replace(settings, every_landmark=True)

@@ -21,7 +21,8 @@ _README = """\
 A reader study for {rater}
 
 1. Keep this whole folder in a place where you may save files.
-2. In 3D Slicer, open the module LandmarkQC and choose this folder as the study to rate.
+2. In 3D Slicer, open the module LandmarkQC, click "Rate a study that I was sent"
+   and choose this folder.
 3. For each pair of points, judge how well both mark the same structure:
    {scale}.
 

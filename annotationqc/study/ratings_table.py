@@ -44,12 +44,12 @@ def read_ratings(path: Path) -> list[Rating]:
     `cannot_assess` is unrated, and is passed over.
     """
     table = read_table(path, required=REQUIRED_COLUMNS)
-    return [rating for row in table.rows if (rating := _rating(table, row))]
+    return [rating for _, rating in _by_line(table)]
 
 
 def comparable_rows(table: Table) -> Table:
     """A `ratings.csv` as item, patient, rater and rating, without repeats, to measure agreement."""
-    found = [(row.line, r) for row in table.rows if (r := _rating(table, row)) and not r.repeat_of]
+    found = [(line, r) for line, r in _by_line(table) if not r.repeat_of]
     if len({(r.blinded, r.subject, r.study) for _, r in found}) > 1:
         raise InputError(
             f"{table.path}: mixes ratings that are never pooled. Keep only rows that agree in "
@@ -65,19 +65,26 @@ def comparable_rows(table: Table) -> Table:
     return Table(table.path, ("item", "patient", "rater", "rating"), tuple(rows), ",")
 
 
-def _rating(table: Table, row: Row) -> Rating | None:
+def _by_line(table: Table) -> list[tuple[int, Rating]]:
+    columns = {name: place for name in COLUMNS if (place := table.column(name)) is not None}
+    return [(row.line, rating) for row in table.rows if (rating := _rating(table, row, columns))]
+
+
+def _rating(table: Table, row: Row, columns: dict[str, int]) -> Rating | None:
+    def text(name: str) -> str:
+        return row.cells[columns[name]] if name in columns else ""
+
     def word(name: str) -> str:
-        return column_key(table.cell(row, name))
+        return column_key(text(name))
 
     def number(name: str) -> float | None:
-        column = table.column(name)
-        return None if column is None or word(name) in ("", "na") else table.number(row, column)
+        return None if word(name) in ("", "na") else table.number(row, columns[name])
 
     value = _WORDS.get(word("rating")) or number("rating")
     if value is None and word("status") in ("", "unrated"):
         return None
     position = [axis for axis in map(number, POSITION_COLUMNS) if axis is not None]
-    fields: dict[str, Any] = {name: table.cell(row, name) for name in _TEXT_COLUMNS}
+    fields: dict[str, Any] = {name: text(name) for name in _TEXT_COLUMNS}
     fields |= {
         "rating": int(value) if value in SCALE else value,
         "item_hash": word("item_hash"),

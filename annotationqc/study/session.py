@@ -1,13 +1,15 @@
 """A rater at work in a blinded study. The window shows `current` and calls these methods."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from annotationqc.errors import InputError
 from annotationqc.files.locks import claim
 from annotationqc.progress import Progress, no_progress
 from annotationqc.study.images import locate
 from annotationqc.study.journal import Journal, Rating, Side, journals_in, merged, read_journal
-from annotationqc.study.rater_folder import Mark, read_assignment
+from annotationqc.study.rater_folder import STUDY_FILE, Mark, read_assignment
 
 Point = tuple[float, float, float]
 
@@ -110,6 +112,10 @@ class RaterSession:
         If it cannot be saved, this raises InputError and stays on the item. `seconds` is the time
         of this visit. An answer replaces the earlier one whole, with its comment and position.
         """
+        folder = self._journal.path.parent
+        # The journal would otherwise start afresh where nobody will look for it.
+        if not os.path.isfile(folder / STUDY_FILE):  # noqa: PTH113 (Path.is_file may raise)
+            raise InputError(f"{folder}: cannot be reached. Was it moved, or its drive removed?")
         pair = self._assignment.items[self.position]
         answer = Rating(
             rater=self.rater,

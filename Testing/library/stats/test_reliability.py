@@ -10,7 +10,7 @@ from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats import inter_rater
 
 from annotationqc.errors import InputError
-from annotationqc.stats.intervals import estimates, ratio
+from annotationqc.stats.intervals import Estimate, as_share, estimates, ratio
 from annotationqc.stats.kappa import cohen_estimates, fleiss_kappa
 from annotationqc.stats.reliability import reliability
 
@@ -113,6 +113,13 @@ def test_each_of_a_stack_of_kappas_resamples_only_its_own_patients():
 def test_an_interval_stays_within_its_limits():
     (share,) = estimates([[[1, 1]]] * 11 + [[[0, 1]]], ratio, limits=(0, 1))
     assert share.low < share.value < share.high == 1
+
+
+def test_a_binomial_margin_gives_wilsons_interval():
+    margin = stats.norm.ppf(0.975) * math.sqrt(0.1 * 0.9 / 30)
+    found = as_share(Estimate(0.1, 0.1 - margin, 0.1 + margin))
+    expected = stats.binomtest(3, 30).proportion_ci(method="wilson")
+    assert (found.low, found.high) == pytest.approx(expected)
 
 
 def test_a_rating_off_the_scale_is_refused():

@@ -26,7 +26,8 @@ def read(tmp_path):
         ("Ratings\n\nitem;a;b;c\nx;1,0;2;NA\n;;;\ny;3;3;1\nz;2;-;2\n", ("1", "2", "3"), {}),
         ('"","a","b","c"\nx,1,2,NA\ny,3,3,1\nz,2,NA,2\n', (), {}),
         ("item,a,b,c\nx,Low,mid,\ny,HIGH,high,low\nz,mid,n/a,mid\n", ("low", "mid", "high"), {}),
-        ("item,a,note,b,c\nx,1,hm,2,\ny,3,,3,1\nz,2,,,2\n", (), {"raters": ["A", "b", "c"]}),
+        ("item,a,b,c,Remarks\nx,1,2,,hm\ny,3,3,1,\nz,2,,2,\n", (), {}),
+        ("item,a,age,b,c\nx,1,hm,2,\ny,3,,3,1\nz,2,,,2\n", (), {"raters": ["A", "b", "c"]}),
         (
             "item,who,r\nx,a,1\nx,b,2\ny,a,3\ny,b,3\ny,c,1\nz,a,2\nz,c,2\n",
             (),

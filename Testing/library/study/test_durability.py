@@ -165,6 +165,15 @@ def test_a_read_only_folder_is_reported_on_rating_and_on_opening(folder):
     assert len(read_journals(folder)) == 1
 
 
+@pytest.mark.skipif(os.name != "posix", reason="Windows does not move a folder that is in use")
+def test_a_folder_that_has_gone_is_not_started_afresh(folder):
+    with RaterSession(folder) as session:
+        folder.rename(folder.with_name("elsewhere"))
+        with pytest.raises(InputError, match="cannot be reached"):
+            session.rate(2)
+        assert (session.position, folder.exists()) == (0, False)
+
+
 def test_two_raters_in_one_folder_and_one_journal_opened_twice_lose_nothing(tmp_path):
     def work(rater, start):
         journal = Journal(tmp_path, rater)
