@@ -1,5 +1,6 @@
 """`ratings.csv`, which both panels and a study's export write."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ COLUMNS = (
 )
 REQUIRED_COLUMNS = ("rater", "case", "item", "rating")
 _TEXT_COLUMNS = ("rater", "patient", "case", "item", "repeat_of", "comment", "time", "study")
+_EMPTY = ("NA", "N/A", "n/a", "NaN", "nan")
 _WORDS = {word: value for value, word in SCALE.items()}
 _BLINDED = {
     "true": True,
@@ -72,13 +74,15 @@ def _by_line(table: Table) -> list[tuple[int, Rating]]:
 
 def _rating(table: Table, row: Row, columns: dict[str, int]) -> Rating | None:
     def text(name: str) -> str:
-        return row.cells[columns[name]] if name in columns else ""
+        cell = row.cells[columns[name]] if name in columns else ""
+        # R writes NA for what was empty, but a person's initials or words may be NA too.
+        return "" if cell in _EMPTY and name not in ("rater", "item", "comment") else cell
 
     def word(name: str) -> str:
         return column_key(text(name))
 
     def number(name: str) -> float | None:
-        return None if word(name) in ("", "na") else table.number(row, columns[name])
+        return None if not word(name) else table.number(row, columns[name])
 
     value = _WORDS.get(word("rating")) or number("rating")
     if value is None and word("status") in ("", "unrated"):
@@ -93,6 +97,9 @@ def _rating(table: Table, row: Row, columns: dict[str, int]) -> Rating | None:
         "corrected": position or None,
         "corrected_in": word("corrected_in"),
     }
+    if fields["subject"] == "landmark":
+        for name in ("item", "repeat_of"):
+            fields[name] = re.sub(r"^(\d+)[.,]0+$", r"\1", fields[name])
     try:
         if word("blinded") not in _BLINDED:
             raise InputError(f"'blinded' is true or false, not '{word('blinded')}'.")

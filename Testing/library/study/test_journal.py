@@ -113,6 +113,13 @@ def test_a_table_saved_by_a_spreadsheet_is_read(tmp_path):
     assert found == [("1", 2, True, 1.5), ("2", 4, False, None), ("4", None, False, None)]
 
 
+def test_a_table_that_has_been_through_r_or_pandas_is_read(tmp_path):
+    path = tmp_path / "ratings.csv"
+    path.write_text("rater,case,item,rating,repeat_of\nNA,C,4.0,2.0,NA\nNA,C,4,3,4.0\n", "utf-8")
+    found = [(r.rater, r.item, r.rating, r.repeat_of) for r in read_ratings(path)]
+    assert found == [("NA", "4", 2, ""), ("NA", "4", 3, "4")]
+
+
 @pytest.mark.parametrize("cells", ["7,rated", "2.5,", "bad,", ",rated", "2,cannot_assess"])
 def test_a_row_that_makes_no_sense_is_refused_by_its_line(tmp_path, cells):
     path = tmp_path / "ratings.csv"
