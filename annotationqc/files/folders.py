@@ -1,5 +1,6 @@
 """What a folder holds, as its owner sees it."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -54,12 +55,13 @@ def files_below(folder: Path) -> list[Path]:
 def find_below(folder: Path, *names: str) -> Path | None:
     """`folder/names[0]/names[1]...` in any letter case, if it exists."""
     for name in names:
-        if not folder.is_dir():
+        try:
+            found = [entry for entry in os.listdir(folder) if entry.lower() == name.lower()]  # noqa: PTH208
+        except OSError:
             return None
-        found = [entry for entry in list_folder(folder) if entry.name.lower() == name.lower()]
         if not found:
             return None
-        folder = next((entry for entry in found if entry.name == name), found[0])
+        folder /= name if name in found else min(found)
     return folder
 
 

@@ -108,7 +108,7 @@ def read_table(path: Path, *, required: Sequence[str] = (), header: bool | None 
     start = _first_row(rows, required)
     titles, rows = tuple(rows[:start]), rows[start:]
     if header is None:
-        header = not any(re.fullmatch(r"[-+−]?[.,]?\d[-+\d.,eE]*", cell) for cell in rows[0].cells)
+        header = not _has_number(rows[0])
     rows = _rectangular(path, rows, header)
     names = rows.pop(0).cells if header else ()
     table = Table(path, names, tuple(rows), separator, titles)
@@ -177,16 +177,20 @@ def _first_row(rows: list[Row], required: Sequence[str]) -> int:
             return index
     counts = Counter(len(row.cells) for row in rows)
     usual = max(counts, key=lambda width: (width > 1, counts[width], width))
+    full = next(row for row in rows if len(row.cells) >= usual)
     for index, (row, below) in enumerate(itertools.pairwise(rows)):
         width = max(usual, len(below.cells))
-        is_words = row.cells[0].startswith("#") or any(
-            re.search(r"[^\W\d_eE]", c) for c in row.cells
-        )
+        is_words = row.cells[0].startswith("#") or re.search(r"[^\W\d_eE]", "".join(row.cells))
         is_apart = below.line > row.line + 1 or row.cells[0].startswith("# ")
-        is_short = 2 * len(row.cells) <= width or (is_apart and len(row.cells) < width)
-        if not (is_words and is_short):
+        # Several cells right above numbers are a header that does not fit them, not a title.
+        is_short = 2 * len(row.cells) <= width and (len(row.cells) == 1 or not _has_number(full))
+        if not (is_words and (is_short or (is_apart and len(row.cells) < width))):
             return index
     return len(rows) - 1
+
+
+def _has_number(row: Row) -> bool:
+    return any(re.fullmatch(r"[-+−]?[.,]?\d[-+\d.,eE]*", cell) for cell in row.cells)
 
 
 def _rectangular(path: Path, rows: list[Row], header: bool) -> list[Row]:

@@ -86,11 +86,12 @@ def _is_paired_table(path: Path) -> bool:
         return False
     try:
         table = read_table(path, header=None)
-        lists = find_columns(table)
-        is_result = table.column("score", "rating") is not None and table.column("case") is not None
     except InputError:
-        return False
-    return len(lists) == 2 and not is_result
+        return True  # It may be one, so it is reported as unreadable and not passed over.
+    with contextlib.suppress(InputError):
+        is_result = table.column("score", "rating") is not None and table.column("case") is not None
+        return len(find_columns(table)) == 2 and not is_result
+    return False
 
 
 def _given_lists(fixed: Path, moving: Path) -> CaseFiles:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from annotationqc.errors import InputError
 from annotationqc.files.geometry import LPS_TO_RAS, Geometry, transform
 from annotationqc.landmarks.lists import PointList, StoredList, listed
 from annotationqc.landmarks.options import FrameQuestion, Reading, ReadOptions
@@ -32,6 +33,13 @@ def place(sides: Sequence[Side], options: ReadOptions) -> list[PointList]:
             fits,
         )
     readings = [_reading(side, options) for side in sides]
+    indexed = [side for side, how in zip(sides, readings, strict=True) if how.frame == "voxel"]
+    blind = [side for side in indexed if side.geometry is None]
+    if blind and any(side.geometry and side.geometry.unit == "mm" for side in indexed):
+        raise InputError(
+            f"{_names(blind)}: one list's voxel indices have an image to place them and the "
+            "other's do not. Give both images, or neither and the spacing."
+        )
     lists = [_placed(side, how, options) for side, how in zip(sides, readings, strict=True)]
     lost = [side for side, how in zip(sides, readings, strict=True) if _misses(side, how)]
     if lost and not options.accept_outside:

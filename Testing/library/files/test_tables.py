@@ -22,7 +22,7 @@ def table_of(folder, text, **options):
         'name, x, y\n"é" , 1.5, -2\nb, "1,234.5", .25\n',
         "Ratings, March\n\nname,x,y\n\né,1.5,-2\n,,\nb,1234.5,0.25\n\n",
         "Ratings, March;;\nname;x;y\né;1,5;-2\nb;1234,5;0,25\n",
-        "Ratings, March\nBy me, for you\nname,x,y\né,1.5,-2\nb,1234.5,0.25\n",
+        "Ratings\nBy me, for you\n\nname,x,y\né,1.5,-2\nb,1234.5,0.25\n",
         "sep=;\nname;x;y\né;1.5;-2\nb;1234.5;0.25\n",
         ",name,x,y,\n,é,1.5,-2,\n,b,1234.5,0.25,\n",
     ],

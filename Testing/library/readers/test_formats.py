@@ -33,8 +33,13 @@ def test_a_paired_file_gives_both_lists(tmp_path, name):
 
 @pytest.mark.parametrize(
     "header",
-    ["", "x1,y1,z1,x2,y2,z2", "MR X (mm),MR Y (mm),MR Z (mm),US X (mm),US Y (mm),US Z (mm)"]
-    + ["fixedX,fixedY,fixedZ,movingX,movingY,movingZ", "x_fixed,y_fixed,z_fixed,x,y,z"],
+    [
+        "",
+        "x1,y1,z1,x2,y2,z2",
+        "MR X (mm),MR Y (mm),MR Z (mm),US X (mm),US Y (mm),US Z (mm)",
+        "fixedX,fixedY,fixedZ,movingX,movingY,movingZ",
+        "x_fixed,y_fixed,z_fixed,x,y,z",
+    ],
 )
 def test_plain_columns_are_found_under_the_names_that_people_give_them(tmp_path, header):
     assert_pairs(
@@ -85,7 +90,7 @@ def test_a_carriage_return_inside_a_slicer_row_does_not_split_it(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("a.tag", tag()[:-25], "line 8: 4 of 6 coordinates"),
+        ("a.tag", tag()[:-25], "line 8: 3 of 6 coordinates"),
         ("a.tag", tag()[:-11], "line 8: the file is cut off"),
         ("a.tag", tag()[:20], "cut off"),
         ("a.tag", tag().replace("15.5", "nan"), "line 6: 'nan' is not a finite number"),
@@ -104,6 +109,7 @@ def test_a_carriage_return_inside_a_slicer_row_does_not_split_it(tmp_path):
         ("a.csv", "5,2,3,4\n1,5,6,7\n", "Add a header"),
         ("a.csv", "x,y,z,error x,error y,error z\n1,2,3,0,0,0\n", "one list"),
         ("a.csv", "case,x,y,z\na,1,2,3\nb,1,2,3\n", "several cases"),
+        ("a.csv", "name,x,y,z\na,1,2,3\nTotal,1,2,3\n", "line 3.*no landmark"),
         ("a.xlsx", "", "CSV UTF-8"),
     ],
     ids=lambda value: value[:20],

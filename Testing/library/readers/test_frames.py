@@ -6,6 +6,7 @@ import pytest
 from landmark_files import FIXED, MIRROR, MOVING, indices, lines, tag, volume, write
 
 from annotationqc.cli.landmark_input import add_input_arguments, options_from
+from annotationqc.errors import InputError
 from annotationqc.files.images import read_geometry
 from annotationqc.landmarks.datasets import read_dataset
 from annotationqc.landmarks.frames import check_inside
@@ -89,6 +90,12 @@ def test_the_index_base_is_applied_stated_or_asked_for(tmp_path, images):
     assert question(last_voxel_is_20, voxels).missing == ("index_base",)
 
 
+def test_indices_are_not_placed_by_an_image_on_one_side_only(tmp_path, images):
+    options = replace(images, frame="voxel", moving_image=None, spacing=(0.5, 0.5, 0.5))
+    with pytest.raises(InputError, match="Give both images"):
+        read_dataset([bare(tmp_path, indices)], options)
+
+
 def test_a_question_about_one_file_leaves_the_others_readable(tmp_path):
     write(tmp_path / "a.tag", tag())
     bare(tmp_path)
@@ -100,7 +107,7 @@ def test_a_question_about_one_file_leaves_the_others_readable(tmp_path):
 def test_points_from_the_scene_get_the_same_check(images):
     geometry = read_geometry(images.fixed_image)
     assert check_inside(make_pairs(FIXED, MOVING), geometry, geometry) == ()
-    with pytest.raises(FrameQuestion, match="4 of the 4 moving points.*RAS and LPS"):
+    with pytest.raises(FrameQuestion, match=r"4 of the 4 moving points.*RAS and LPS"):
         check_inside(make_pairs(FIXED, MOVING * MIRROR), None, geometry)
 
 

@@ -49,6 +49,12 @@ def test_a_damaged_image_or_file_does_not_stop_the_rest(tmp_path):
     assert [entry.path for entry in dataset.unreadable] == [cut]
 
 
+def test_a_table_that_cannot_be_decoded_is_reported_and_not_passed_over(tmp_path):
+    write(tmp_path / "a.tag", tag())
+    (tmp_path / "b.csv").write_text("x1,y1,x2,y2", encoding="utf-16")
+    assert "UTF-8" in read_dataset([tmp_path]).unreadable[0].message
+
+
 def test_bite_lines_up_with_its_minc_images_and_repeated_stems_get_their_folders(tmp_path):
     for file, images in {
         "group1/01/2a-2u.tag": ("2a.3dus", "2u.3dus"),

@@ -27,12 +27,14 @@ def by_slicer(path):
     return [node.GetNthControlPointPosition(row) for row in range(node.GetNumberOfControlPoints())]
 
 
-def test_all_338_resect_pairs_are_those_that_vtk_reads(shared_data):
+def test_all_338_resect_pairs_are_those_that_vtk_reads(shared_data, tmp_path):
     dataset = read_dataset([shared_data / "landmarks/resect"])
     assert (len(dataset.cases), sum(len(case.pairs) for case in dataset.cases)) == (22, 338)
     for case in dataset.cases:
         ours = np.float32([case.pairs.fixed, case.pairs.moving])  # VTK keeps single precision.
-        np.testing.assert_array_equal(ours, by_vtk(case.sources[0]))
+        # VTK drops a last line that has no line end, as these files do.
+        copy = write(tmp_path / "a.tag", case.sources[0].read_text("utf-8") + "\n")
+        np.testing.assert_array_equal(ours, by_vtk(copy))
         assert not case.findings
 
 
@@ -41,7 +43,11 @@ def test_other_public_tag_files_are_what_vtk_reads(shared_data):
     assert len(paths) == 5
     for path in paths:
         ours = np.float32([each.points for each in read_points(path)])
-        np.testing.assert_array_equal(ours, by_vtk(path), err_msg=path.name)
+        if path.name.startswith("allen"):  # VTK refuses this one.
+            theirs = [np.loadtxt(path, np.float32, comments=";", skiprows=4, usecols=(0, 1, 2))]
+        else:
+            theirs = by_vtk(path)
+        np.testing.assert_array_equal(ours, theirs, err_msg=path.name)
 
 
 def test_public_slicer_files_are_what_slicer_reads(shared_data):
@@ -89,7 +95,8 @@ def test_public_tables_are_what_numpy_reads(shared_data):
         "formats/bigwarp/mr*": {"delimiter": ",", "quotechar": '"', "usecols": (5, 6, 7)},
     }
     for pattern, how in settings.items():
-        assert (paths := list(folder.glob(pattern)))
+        paths = list(folder.glob(pattern))
+        assert paths
         for path in paths:
             expected = np.loadtxt(path, **how)
             lps = read_points(path, ReadOptions(frame="lps"))[0].points * [-1, -1, 1]
@@ -98,7 +105,8 @@ def test_public_tables_are_what_numpy_reads(shared_data):
 
 def test_every_afids_rater_pairs_with_the_mean(shared_data):
     folder = shared_data / "landmarks/afids"
-    assert (paths := list(folder.glob("*Rater*")))
+    paths = list(folder.glob("*Rater*"))
+    assert len(paths) == 15
     for path in paths:
         (mean,) = folder.glob(path.name.split("_")[0] + "_MEAN*")
         (case,) = read_dataset([], ReadOptions(mean, path)).cases

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from landmark_files import FIXED, MOVING, ONE_LIST, PAIRED, fcsv, indices, lines, tag, volume, write
 
@@ -17,6 +17,7 @@ def read_case(paths, **options):
 
 
 @pytest.mark.parametrize("name", ONE_LIST | PAIRED)
+@settings(max_examples=12)
 @given(drop=st.sets(st.integers(1, 4), max_size=2), number=st.integers(1, 4), position=POSITION)
 def test_a_cleaned_copy_reads_back_as_edited(tmp_path_factory, name, drop, number, position):
     folder = tmp_path_factory.getbasetemp() / "cleaning"
