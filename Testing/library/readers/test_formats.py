@@ -100,6 +100,7 @@ def test_a_carriage_return_inside_a_slicer_row_does_not_split_it(tmp_path):
         ("a.tag", tag().split(" 15.5")[0] + ";", r"too few pairs \(1\)"),
         ("a.tag", ONE_LIST["one.tag"](FIXED), "one list of points"),
         ("a.fcsv", fcsv(FIXED)[:-30], "line 6.*cut off"),
+        ("a.fcsv", fcsv(FIXED).replace(".", ","), "line 3.*decimal commas"),
         ("a.fcsv", fcsv(FIXED, "IJK"), "not RAS or LPS"),
         ("a.json", markups(FIXED)[:-9], "cut off"),
         ("a.json", markups(FIXED).replace("15.5", "NaN"), "point 2"),

@@ -44,6 +44,11 @@ def read(path: Path) -> list[StoredList]:
                 f"{path}, line {line}: only {len(cells)} comma-separated values. "
                 "Is the file cut off, or saved with another separator?"
             )
+        if len(cells) > _STATUS + 2 and "." not in "".join(cells[1:4]):
+            raise InputError(
+                f"{path}, line {line}: {len(cells)} values are too many. Were the coordinates "
+                "saved with decimal commas?"
+            )
         status = cells[_STATUS].strip() if len(cells) > _STATUS else ""
         placed = status not in ("0", "1", "3")
         rows.append(numbers_on_line(path, line, cells[1:4]) if placed else UNPLACED)
