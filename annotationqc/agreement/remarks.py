@@ -15,7 +15,7 @@ def remarks(analysis: Analysis) -> list[str]:
     maps = Counter(kind for kind, _, _ in flagged)
     kept = Counter(kind for kind, case, rater in flagged if (case, rater) in used)
     for kind, count in sorted(maps.items()):
-        found.append(f"{KINDS[kind]}: {count} map(s), of which {kept[kind]} are in the analysis.")
+        found.append(f"{KINDS[kind]}: {count} map(s), with {kept[kind]} still in the analysis.")
     if excluded := sum(len(case.excluded) for case in cases):
         found.append(f"{excluded} map(s) are left out as you asked; see excluded.csv.")
     if lonely := sum(len(case.voters) < 2 for case in cases):

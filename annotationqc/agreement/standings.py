@@ -67,10 +67,14 @@ class Standing:
     nearest: str
     """The rater it agrees with best, head to head; empty if no kappa is defined."""
     nearest_kappa: Estimate
+    pooled: bool
+    """Whether the raters are pooled, so that they have no range and nobody is nearest."""
 
     @property
     def decisive(self) -> list[Match]:
         """The matches that count: those on enough cases, if there are any."""
+        if self.pooled:
+            return []
         defined = [match for match in self.matches if not math.isnan(match.difference.value)]
         return [match for match in defined if match.difference.n >= MIN_PATIENTS] or defined
 
@@ -106,11 +110,12 @@ def standing(analysis: Analysis, algorithm: str, method: str, measure: Measure) 
         own_sums.append(sums[:, 0])
     mean = analysis.mean_kappa_of(np.stack(own_sums, axis=1), measure)
 
-    kappas = {rater: analysis.kappa(rater, algorithm, measure) for rater in analysis.raters}
+    pooled = analysis.settings.unmatched_raters
+    kappas = {} if pooled else {r: analysis.kappa(r, algorithm, measure) for r in analysis.raters}
     nearest = max(
         (rater for rater, kappa in kappas.items() if not math.isnan(kappa.value)),
         key=lambda rater: (kappas[rater].n >= MIN_PATIENTS, kappas[rater].value),
         default="",
     )
-    nearest_kappa = kappas.get(nearest, Estimate(math.nan))
-    return Standing(algorithm, method, measure, tuple(matches), mean, nearest, nearest_kappa)
+    kappa = kappas.get(nearest, Estimate(math.nan, reason="no single rater to compare with"))
+    return Standing(algorithm, method, measure, tuple(matches), mean, nearest, kappa, pooled)

@@ -1,6 +1,6 @@
 """Multi-label STAPLE on a vote table, with the start and stopping rule of SimpleITK's filter."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,12 +11,14 @@ from annotationqc.agreement.vote_table import Labels, VoteTable
 from annotationqc.agreement.voting import TIE_TOLERANCE, Consensus, vote
 
 Floats = NDArray[np.float64]
+Step = Callable[[Floats], Floats]
 
 MAX_ITERATIONS = 2000
 _SETTLED = 1e-5
 # Stands for log(0): far below any sum of real logarithms, yet safe to multiply by zero.
 _IMPOSSIBLE = -1e9
 _CELLS_AT_ONCE = 2**20
+_FEW_CANDIDATES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,7 @@ class Staple:
     def _posteriors(self) -> Iterator[tuple[Floats, NDArray[np.bool_]]]:
         for part, chosen in _choices(self.table, self.labels):
             votes = self.table.votes[:, part]
-            chances = _expectation(chosen, self.priors, self.confusions)
+            chances = _expectation(chosen, _logarithms(self.priors, self.confusions))
             outside = ~votes.any(axis=0) & self.confined
             ruled_out = ~chances.any(axis=0) & ~outside
             by_vote = ruled_out | outside
@@ -74,14 +76,15 @@ def staple(
     areas = np.sum([np.bincount(row, used.counts, len(labels)) for row in places], axis=0)
     priors = areas / areas.sum()
     confusions = _first_confusions(used, labels)
-    parts = [(chosen, chosen.T, used.counts[part]) for part, chosen in _choices(used, labels)]
+    steps = [
+        _step(chosen, used.counts[part], priors, confusions)
+        for part, chosen in _choices(used, labels)
+    ]
 
     iterations, converged = 0, False
     while iterations < max_iterations and not converged:
-        expected = sum(
-            transposed @ (_expectation(chosen, priors, confusions) * counts).T
-            for chosen, transposed, counts in parts
-        )
+        logs = _logarithms(priors, confusions)
+        expected = sum(step(logs) for step in steps)
         updated = _normalised(np.reshape(expected, confusions.shape), axis=1)
         converged = bool(np.abs(updated - confusions).max() < _SETTLED)
         confusions = updated
@@ -118,19 +121,56 @@ def _choices(table: VoteTable, labels: Labels) -> Iterator[tuple[slice, csr_arra
     for start in range(0, len(table.counts), step):
         part = slice(start, start + step)
         columns = np.searchsorted(labels, table.votes[:, part].T) + np.arange(raters) * len(labels)
-        entries = (np.ones(columns.size), columns.ravel(), np.arange(len(columns) + 1) * raters)
-        yield part, csr_array(entries, shape=(len(columns), raters * len(labels)))
+        yield part, _ones(columns, raters * len(labels))
 
 
-def _expectation(chosen: csr_array, priors: Floats, confusions: Floats) -> Floats:
-    """(labels, combinations) probabilities; all 0 where every label is ruled out.
+def _step(chosen: csr_array, counts: NDArray, priors: Floats, start: Floats) -> Step:
+    """From `_logarithms` to the expected pixels in each cell of the confusion matrices."""
+    if len(priors) > _FEW_CANDIDATES:
+        possible = chosen @ _logarithms(priors, start) > _IMPOSSIBLE / 2
+        if np.count_nonzero(possible) <= _FEW_CANDIDATES * len(counts):
+            return _sparse_step(chosen, counts, possible)
+    transposed = chosen.T
+    return lambda logs: transposed @ (_expectation(chosen, logs) * counts).T
 
-    Logarithms keep the product over many raters from underflowing.
-    """
+
+def _sparse_step(chosen: csr_array, counts: NDArray, possible: NDArray[np.bool_]) -> Step:
+    """A probability that starts at 0 stays 0, so of many labels only the others need work."""
+    combinations, truths = np.nonzero(possible)
+    size = possible.shape[1]
+    cells = _ones(
+        chosen.indices.reshape(len(counts), -1)[combinations] * size + truths[:, None],
+        chosen.shape[1] * size,
+    )
+    _, firsts, group = np.unique(combinations, return_index=True, return_inverse=True)
+
+    def step(logs: Floats) -> Floats:
+        chances = cells @ logs.ravel()
+        chances = np.exp(chances - np.maximum.reduceat(chances, firsts)[group])
+        pixels = chances / np.add.reduceat(chances, firsts)[group] * counts[combinations]
+        return (pixels @ cells).reshape(logs.shape)
+
+    return step
+
+
+def _ones(columns: NDArray, width: int) -> csr_array:
+    """Each row has a 1 in the given columns."""
+    rows, each = columns.shape
+    entries = (np.ones(columns.size), columns.ravel(), np.arange(rows + 1) * each)
+    return csr_array(entries, shape=(rows, width))
+
+
+def _logarithms(priors: Floats, confusions: Floats) -> Floats:
+    """(rater and given label, true label), since a product over many raters would underflow."""
     factors = confusions.copy()
     factors[0] *= priors
     logs = np.log(factors, out=np.full_like(factors, _IMPOSSIBLE), where=factors > 0)
-    chances = np.ascontiguousarray((chosen @ logs.reshape(-1, len(priors))).T)
+    return logs.reshape(-1, len(priors))
+
+
+def _expectation(chosen: csr_array, logs: Floats) -> Floats:
+    """(labels, combinations) probabilities; all 0 where every label is ruled out."""
+    chances = np.ascontiguousarray((chosen @ logs).T)
     chances -= np.maximum(chances.max(axis=0), _IMPOSSIBLE / 2)
     return _normalised(np.exp(chances, out=chances), axis=0)
 

@@ -21,7 +21,7 @@ from annotationqc.report.page import new_figure
 _KINDS = {"rater": ("#0072b2", "o"), "consensus": ("#555555", "s"), "algorithm": ("#d55e00", "^")}
 _TIE_COLOUR = to_rgb("#e0218a")
 _PICTURE_SIDE = 400
-_COLUMNS = 8
+_COLUMNS = 6
 
 
 def rater_map_figure(points: Sequence[Point]) -> Figure:

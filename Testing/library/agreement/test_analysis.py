@@ -224,6 +224,13 @@ def test_an_algorithm_that_copies_a_rater_is_nearest_to_them():
     assert standing(analysis_of(cohort, algorithms=("e",)), "e", "staple", PIXELS).nearest == "c"
 
 
+def test_pooled_raters_have_no_range_for_an_algorithm_to_lie_in():
+    analysis = analysis_of(noisy_cohort(), algorithms=("d",), unmatched_raters=True)
+    found = standing(analysis, "d", "majority", PIXELS)
+    assert (found.position, found.nearest) == ("", "")
+    assert found.matches[0].difference.high < 0
+
+
 def test_the_rater_map_is_the_same_every_time_and_has_the_papers_radii(cohort):
     analysis = analysis_of(cohort)
     layout = rater_map(analysis, PIXELS)

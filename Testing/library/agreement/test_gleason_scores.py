@@ -34,13 +34,16 @@ def test_the_papers_convention_lets_benign_compete_and_puts_3_plus_5_in_group_5(
     assert gleason_score({0: 9}, "half-area", "foucart2021").group == 0
 
 
-@pytest.fixture(scope="module")
-def paper(shared_data, tmp_path_factory):
-    folder, out = shared_data / "segmentations" / "gleason2019", tmp_path_factory.mktemp("paper")
-    options = ("--convention", "foucart2021", "--no-report")
-    assert command("agree", folder / "areas.csv", "--out", out, *options) == 0
+def kappas_of(shared_data, out, *options):
+    areas = shared_data / "segmentations" / "gleason2019" / "areas.csv"
+    assert command("agree", areas, "--out", out, "--no-report", *options) == 0
     rows = rows_of(out / "pairs.csv", weighting="none")
     return {(row["level"], row["rule"], row["a"], row["b"]): row for row in rows}
+
+
+@pytest.fixture(scope="module")
+def paper(shared_data, tmp_path_factory):
+    return kappas_of(shared_data, tmp_path_factory.mktemp("paper"), "--convention", "foucart2021")
 
 
 def test_the_published_range_and_the_kappa_of_one_are_reproduced(paper):
@@ -53,12 +56,21 @@ def test_the_published_range_and_the_kappa_of_one_are_reproduced(paper):
     assert "fewer than 10" in perfect["reason"]
 
 
-def test_every_kappa_recomputed_under_the_papers_convention_is_reproduced(paper, shared_data):
+def assert_recomputed(kappas, shared_data, count, **wanted):
     path = shared_data / "segmentations" / "gleason2019" / "recomputed_kappas.csv"
-    expected = rows_of(path, version="paper")
-    assert len(expected) > 200
+    expected = rows_of(path, **wanted)
+    assert len(expected) == count
     for row in expected:
         b = row["map_b"].replace("_without", "_without_expert")
-        found = paper[row["scale"], RULE_NAMES[row["rule"]], row["map_a"], b]
+        found = kappas[row["scale"], RULE_NAMES[row["rule"]], row["map_a"], b]
         assert found["n"] == row["n"]
         assert float(found["kappa"]) == pytest.approx(float(row["kappa"]), abs=1e-6)
+
+
+def test_every_kappa_recomputed_under_the_papers_convention_is_reproduced(paper, shared_data):
+    assert_recomputed(paper, shared_data, 216, version="paper")
+
+
+def test_standard_scores_equal_those_of_the_authors_dissertation(shared_data, tmp_path):
+    kappas = kappas_of(shared_data, tmp_path)
+    assert_recomputed(kappas, shared_data, 108, version="dissertation", scale="score")

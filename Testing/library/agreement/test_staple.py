@@ -38,6 +38,14 @@ def test_labels_and_confusion_matrices_equal_simpleitks(raters, labels, seed):
     assert fit.probabilities().sum(axis=0) == pytest.approx(1)
 
 
+@pytest.mark.parametrize("raters", [2, 3, 8])
+def test_many_labels_that_are_seldom_confused_equal_simpleitks(raters):
+    random = np.random.default_rng(raters)
+    truth = random.integers(0, 40, (8, 8), "u1").repeat(8, 0).repeat(8, 1)
+    maps = {str(r): np.roll(truth, random.integers(-2, 3, 2), (0, 1)) for r in range(raters)}
+    assert differences_from_simpleitk(maps) == 0
+
+
 @pytest.mark.parametrize(("name", "cases"), [("lidc", 36), ("bcss", 10), ("kits", 1)])
 def test_real_cases_equal_simpleitks_also_with_a_rater_left_out(shared_data, name, cases):
     cohort = find_cohort(shared_data / "segmentations" / name)
