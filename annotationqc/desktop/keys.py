@@ -11,7 +11,7 @@ _REPEAT_GAP_MS = 15
 
 
 class Keys(qt.QObject):
-    """Maps key names such as "1", "N" or "PgDown" to actions, while enabled.
+    """Maps Qt's key names, such as "1", "N" or "PageDown", to actions, while enabled.
 
     Two QShortcuts on one key silence each other, and other extensions leave theirs enabled. So
     this filters the focused widget's events instead, which overrides theirs without touching them.
@@ -19,9 +19,9 @@ class Keys(qt.QObject):
 
     def __init__(self, actions: Mapping[str, Callable[[], object]]) -> None:
         super().__init__()
-        self._actions = dict(actions)
+        self._actions = {int(getattr(qt.Qt, f"Key_{name}")): act for name, act in actions.items()}
         self._watched: list[Any] = []
-        self._released = ("", 0)
+        self._released = (0, 0)
         self._acting = False
 
     def set_enabled(self, enabled: bool) -> None:
@@ -49,26 +49,26 @@ class Keys(qt.QObject):
         kind = event.type()
         if kind not in (qt.QEvent.ShortcutOverride, qt.QEvent.KeyPress, qt.QEvent.KeyRelease):
             return False
-        name = qt.QKeySequence(event.key()).toString()
+        key = event.key()
         # Shift is allowed, since some keyboards need it for digits.
         chord = qt.Qt.ControlModifier | qt.Qt.AltModifier | qt.Qt.MetaModifier
-        if name not in self._actions or event.modifiers() & chord or _is_elsewhere(widget):
+        if key not in self._actions or event.modifiers() & chord or _is_elsewhere(widget):
             return False
         event.accept()
         if kind == qt.QEvent.KeyRelease:
-            self._released = (name, event.timestamp())
-        elif kind == qt.QEvent.KeyPress and not self._acting and not self._is_held(name, event):
+            self._released = (key, event.timestamp())
+        elif kind == qt.QEvent.KeyPress and not self._acting and not self._is_held(key, event):
             self._acting = True
             try:
-                self._actions[name]()
+                self._actions[key]()
             finally:
                 self._acting = False
         return True
 
-    def _is_held(self, name: str, event: Any) -> bool:
+    def _is_held(self, key: int, event: Any) -> bool:
         # X11 repeats a key as a release and a press at one instant, which Qt does not always mark.
         released, when = self._released
-        at_once = released == name and 0 <= event.timestamp() - when < _REPEAT_GAP_MS
+        at_once = released == key and 0 <= event.timestamp() - when < _REPEAT_GAP_MS
         return bool(event.isAutoRepeat() or at_once)
 
 

@@ -55,7 +55,7 @@ class OpenTab:
         self._files = ReadOptions()
         self._watching = OwnedNodes(slicer.mrmlScene)
         self._edit_pause = qt.QTimer()
-        self._edit_pause.singleShot = True
+        self._edit_pause.setSingleShot(True)
         self._edit_pause.interval = _EDIT_PAUSE_MS
         ui, guarded = self.ui, message.guarded
         self._edit_pause.timeout.connect(guarded(lambda: on_edit(self._screen_picked())))

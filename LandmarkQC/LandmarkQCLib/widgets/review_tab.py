@@ -47,7 +47,7 @@ class ReviewTab:
         mount(self.desk.widget, ui.deskPlace)
         mount(self.bar.widget, ui.ratingPlace)
         self._drag_pause = qt.QTimer()
-        self._drag_pause.singleShot = True
+        self._drag_pause.setSingleShot(True)
         self._drag_pause.interval = _DRAG_PAUSE_MS
         self._drag_pause.timeout.connect(guarded(self._finish_move))
 
@@ -65,7 +65,7 @@ class ReviewTab:
         ui.trendBox.connect("activated(int)", guarded(self.show_result))
         ui.rigidBox.clicked.connect(guarded(self.show_result))
         buttons = {"O": ui.otherButton, "C": ui.centreButton, "M": ui.markerBox, "X": ui.blendBox}
-        buttons |= {"PgUp": ui.previousCaseButton, "PgDown": ui.nextCaseButton}
+        buttons |= {"PageUp": ui.previousCaseButton, "PageDown": ui.nextCaseButton}
         steps = {"N": partial(self.table.step, 1), "P": partial(self.table.step, -1)}
         clicks = {key: button.click for key, button in buttons.items()}
         self.keys = Keys(self.bar.keys | steps | clicks)

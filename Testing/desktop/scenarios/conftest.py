@@ -1,10 +1,12 @@
 import os
 from pathlib import Path
 
-import ctk
 import pytest
 import slicer
 import user
+
+LEVEL_COLUMN = 2
+SERIOUS = ("Warning", "Error", "Critical", "Fatal")
 
 
 @pytest.fixture(scope="session")
@@ -21,5 +23,5 @@ def nothing_is_logged_as_a_warning_or_error():
     yield
     user.settle()
     entries = range(log.logEntryCount())
-    serious = [row for row in entries if log.logEntryLevel(row) >= ctk.ctkErrorLogLevel.Warning]
+    serious = [row for row in entries if log.index(row, LEVEL_COLUMN).data() in SERIOUS]
     assert [log.logEntryDescription(row) for row in serious] == []

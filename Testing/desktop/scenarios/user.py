@@ -208,7 +208,7 @@ def screenshot(name):
     settle(0.4)
     if folder := os.environ.get("SCREENSHOTS"):
         Path(folder).mkdir(parents=True, exist_ok=True)
-        slicer.app.primaryScreen().grabWindow(0).save(str(Path(folder) / f"{name}.png"))
+        qt.QGuiApplication.screens()[0].grabWindow(0).save(str(Path(folder) / f"{name}.png"))
 
 
 def controls_without_tooltip(panel):
