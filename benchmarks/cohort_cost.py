@@ -68,14 +68,9 @@ def write_inputs(data, scratch, cases):
 
 def write_many_raters(folder):
     random = np.random.default_rng(0)
-    cohort = {}
-    for case in range(2):
-        truth = random.integers(0, 100, (32, 32), np.uint8).repeat(16, 0).repeat(16, 1)
-        cohort[f"case{case}"] = {
-            f"rater{rater}": np.roll(truth, random.integers(-3, 4, 2), (0, 1))
-            for rater in range(30)
-        }
-    return write_cohort(folder, cohort)
+    truth = random.integers(0, 100, (32, 32), np.uint8).repeat(16, 0).repeat(16, 1)
+    maps = {f"rater{n}": np.roll(truth, random.integers(-3, 4, 2), (0, 1)) for n in range(30)}
+    return write_cohort(folder, {"case0": maps})
 
 
 def time_changes(out, copies):
@@ -118,7 +113,7 @@ def main(data, scratch, cases=12):
         )
     time_changes(scratch / "full-out", round(244 / cases))
     seconds, peak = agree(write_many_raters(scratch / "many"), "--no-report")
-    print(f"30 raters, 100 labels, 2 cases of 512 x 512: {seconds:.1f} s, {peak:.0f} MB")
+    print(f"30 raters, 100 labels, one case of 512 x 512: {seconds:.1f} s, {peak:.0f} MB")
 
 
 if __name__ == "__main__":

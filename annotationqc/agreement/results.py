@@ -35,6 +35,7 @@ _WHEN_THEY_APPLY = (
 @dataclass(frozen=True)
 class Outputs:
     report: bool = True
+    """The page and the rater map, which need the packages that are slow to import."""
     distances: bool = False
     consensus_maps: tuple[str, ...] = ()
     """The methods whose maps to write, below `consensus/`."""
@@ -86,8 +87,8 @@ def write_results(
         tables |= {"distances.csv": rows, "mean_distances.csv": mean_distance_rows(analysis, rows)}
 
     steps = len(tables) + 2
-    progress(0, steps, "Rater map")
-    layout = rater_map(analysis, analysis.settings.headline)
+    progress(0, steps, "Comparing")
+    layout = rater_map(analysis, analysis.settings.headline) if outputs.report else RaterMap(())
     tables["rater_map.csv"] = map(asdict, layout.points)
     notes = [*remarks(analysis), *layout.notes]
     _remove_earlier_results(out)

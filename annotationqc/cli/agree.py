@@ -45,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="raters are not the same people across cases: pool them, and rank nobody",
     )
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="processes (default: 1)")
-    parser.add_argument("--no-report", action="store_true", help="skip report.html and its figures")
+    parser.add_argument("--no-report", action="store_true", help="skip the page and the rater map")
     parser.add_argument(
         "--distances", action="store_true", help="also 95%% Hausdorff and mean surface distances"
     )

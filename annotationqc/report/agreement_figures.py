@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Patch
 from matplotlib.transforms import Bbox
@@ -19,7 +17,7 @@ from annotationqc.agreement.settings import METHOD_NAMES
 from annotationqc.report.page import new_figure
 
 _KINDS = {"rater": ("#0072b2", "o"), "consensus": ("#555555", "s"), "algorithm": ("#d55e00", "^")}
-_TIE_COLOUR = to_rgb("#e0218a")
+_TIE_COLOUR = (224, 33, 138)
 _PICTURE_SIDE = 400
 _COLUMNS = 6
 
@@ -69,15 +67,16 @@ def case_figure(
         annotated |= maps.maps[source][plane] > 0
     down, across = _window(annotated)
 
-    palette = np.ones((max(colours) + 1, 3))
-    palette[list(colours)] = np.array(list(colours.values())) / 255
+    palette = np.zeros((max(colours) + 1, 3), np.uint8)
+    palette[list(colours)] = list(colours.values())
     pictures, shown = [], set()
     for source in (*case.voters, *case.algorithms, "staple"):
         labels = painter.labels(case, source)[plane, down, across]
         shown.update(np.unique(labels).tolist())
         score = f"\n{case.score(source)}".replace(" (", "\n(") if case.settings.gleason else ""
         pictures.append((METHOD_NAMES.get(source, source) + score, palette[labels]))
-    heat_colours = np.vstack([colormaps["Greys"](np.linspace(0, 1, TIE))[:, :3], _TIE_COLOUR])
+    greys = np.linspace((255, 255, 255), (0, 0, 0), TIE)
+    heat_colours = np.vstack([greys, _TIE_COLOUR]).astype(np.uint8)
     pictures.append(
         ("Disagreement", heat_colours[painter.heat(case, "majority")[plane, down, across]])
     )
@@ -90,9 +89,9 @@ def case_figure(
         axes = figure.add_subplot(rows, columns, number, xticks=[], yticks=[])
         axes.imshow(picture, interpolation="nearest", aspect=height / width)
         axes.set_title(title, fontsize=8, parse_math=False)
-    entries = [(names.get(label, f"Label {label}"), palette[label]) for label in sorted(shown)][:14]
+    entries = [(names.get(label, f"Label {label}"), colours[label]) for label in sorted(shown)][:14]
     entries += [("Tied majority vote", _TIE_COLOUR), ("All differ", (0, 0, 0))]
-    handles = [Patch(fc=colour, ec="#777777") for _, colour in entries]
+    handles = [Patch(fc=tuple(np.divide(colour, 255)), ec="#777777") for _, colour in entries]
     texts = [name.replace("$", r"\$") for name, _ in entries]
     figure.legend(handles, texts, loc="outside lower center", ncols=8, fontsize=8, frameon=False)
     return figure

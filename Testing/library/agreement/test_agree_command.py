@@ -231,6 +231,13 @@ def test_the_consensus_command_fuses_in_the_inputs_geometry(volumes, tmp_path, o
     assert_same_map(output, volumes / winner / "x.nrrd")
 
 
+def test_weights_follow_the_order_in_which_the_maps_were_given(volumes, tmp_path):
+    files = sorted(volumes.glob("*/x.nrrd"), reverse=True)
+    options = ("--output", tmp_path / "fused.nrrd", "--method", "weighted", "--weights", 3, 1, 1)
+    assert command("consensus", *files, *options) == 0
+    assert_same_map(tmp_path / "fused.nrrd", files[0])
+
+
 def test_staples_probabilities_add_up_to_one(volumes, tmp_path):
     options = ("--output", tmp_path / "fused.nrrd", "--probabilities", tmp_path / "p")
     assert command("consensus", *volumes.glob("*/x.nrrd"), *options) == 0
