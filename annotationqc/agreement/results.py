@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 
@@ -154,9 +153,9 @@ def _write_report(
 ) -> list[str]:
     from annotationqc.report.agreement_report import write_agreement_report
 
-    if not find_spec("jinja2"):
+    try:
+        return write_agreement_report(path, analysis, cohort, layout, notes)
+    except ImportError as error:
+        if error.name != "jinja2":
+            raise
         return ["The report needs Jinja2, which is not installed."]
-    figures = bool(find_spec("matplotlib"))
-    missing = [] if figures else ["The report's figures need matplotlib, which is not installed."]
-    write_agreement_report(path, analysis, cohort, layout, [*notes, *missing], figures)
-    return missing

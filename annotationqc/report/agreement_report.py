@@ -25,21 +25,28 @@ def write_agreement_report(
     cohort: Cohort | None,
     layout: RaterMap,
     notes: Sequence[str],
-    figures: bool,
-) -> None:
+) -> list[str]:
+    """Returns a remark if the figures had to be left out."""
     settings, headline = analysis.settings, analysis.settings.headline
     scored = [Measure(level, rule) for level in ("score", "group") for rule in RULES]
     measures = [PIXELS] * analysis.has_pixels + scored * settings.gleason
     varied = [m for m in analysis.measures if m.level == "group"] if settings.gleason else []
     names = {label: f"Label {label}" for label in analysis.labels} | {**analysis.votes.label_names}
     methods = analysis.methods or settings.methods[:1]
+    try:
+        figures, missing = _figures(analysis, cohort, layout, names), []
+    except ImportError as error:
+        if not str(error.name).startswith("matplotlib"):
+            raise
+        figures = {"map": "", "pictures": []}
+        missing = ["The report's figures need matplotlib, which is not installed."]
     write_page(
         path,
         "agreement.html",
         analysis=analysis,
         settings=settings,
         headline=headline,
-        notes=notes,
+        notes=[*notes, *missing],
         text=estimate_text,
         name=lambda source: METHOD_NAMES.get(source, source),
         label_names=names,
@@ -54,8 +61,9 @@ def write_agreement_report(
         consensuses=[_consensus(analysis, method) for method in analysis.methods],
         dice=_dice(analysis),
         worst=analysis.worst_first()[:_LISTED],
-        **(_figures(analysis, cohort, layout, names) if figures else {"map": "", "pictures": []}),
+        **figures,
     )
+    return missing
 
 
 def _head_to_head(analysis: Analysis, measure: Measure) -> dict[str, object]:

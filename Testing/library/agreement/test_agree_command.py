@@ -183,6 +183,9 @@ def test_without_the_optional_packages_the_tables_are_still_written(maps, tmp_pa
     words = [sys.executable, "-c", script, "agree", maps, "--out", tmp_path / "out"]
     said = subprocess.run(words, capture_output=True, text=True, check=True).stdout
     assert "needs scikit-learn" in said and "needs Jinja2" in said
+    words[2] = script.replace(", jinja2=None", "")
+    subprocess.run(words, capture_output=True, check=True)
+    assert "need matplotlib" in (tmp_path / "out" / "report.html").read_text("utf-8")
     assert rows_of(tmp_path / "out" / "pairs.csv")
 
 
