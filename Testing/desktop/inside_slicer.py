@@ -20,6 +20,7 @@ def run_scenario():
         # No pythonpath: the modules must find their own package.
         options = ["-v", "-s", "--tb=short", "--color=no", "-o", "pythonpath="]
         options += ["-p", "no:cacheprovider", "-p", "no:faulthandler", "-p", "no:logging"]
+        options += ["--disable-warnings"]
         status = int(pytest.main([*os.environ["SCENARIO_ARGUMENTS"].split("\n"), *options]))
         verdict = Path(os.environ["SCENARIO_WORKSPACE"]) / "verdict"
         verdict.write_text(str(status), encoding="utf-8")

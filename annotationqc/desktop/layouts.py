@@ -1,6 +1,7 @@
 """Our own arrangements of views, with a way back to the user's."""
 
 import xml.etree.ElementTree as ElementTree
+from contextlib import ExitStack
 
 import slicer
 import vtk
@@ -26,7 +27,10 @@ def box_xml(direction: str, *items: str, shares: tuple[int, ...] = ()) -> str:
 
 
 class Layouts:
+    """While one of ours is on show, the Data Probe is folded, so that the panel fits a laptop."""
+
     def __init__(self) -> None:
+        self._undo = ExitStack()
         self._users_layout: int | None = None
         self._own: set[int] = set()
 
@@ -36,6 +40,7 @@ class Layouts:
         self._own.add(number)
         if manager.layout not in self._own:
             self._users_layout = manager.layout
+            self._make_room()
         if not node.IsLayoutDescription(number):
             node.AddLayoutDescription(number, description)
         elif node.GetLayoutDescription(number) != description:
@@ -46,6 +51,16 @@ class Layouts:
         manager = slicer.app.layoutManager()
         if manager and manager.layout in self._own and self._users_layout is not None:
             manager.setLayout(self._users_layout)
+        self._undo.close()
+
+    def _make_room(self) -> None:
+        # Otherwise the new views' controllers push the window off a small screen.
+        viewport = slicer.app.layoutManager().viewport()
+        self._undo.callback(viewport.setMinimumWidth, viewport.minimumWidth)
+        viewport.setMinimumWidth(1)
+        probe = slicer.util.findChild(slicer.util.mainWindow(), "DataProbeCollapsibleWidget")
+        self._undo.callback(setattr, probe, "collapsed", probe.collapsed)
+        probe.collapsed = True
 
 
 class Caption:

@@ -6,6 +6,7 @@ import numpy as np
 
 from annotationqc.landmarks import variogram
 from annotationqc.landmarks.pairs import LandmarkPairs
+from annotationqc.landmarks.results import CATEGORIES
 from annotationqc.scene.charts import Chart, SeriesStyle
 from annotationqc.scene.nodes import OwnedNodes
 from LandmarkQCLib.scene import colours
@@ -43,7 +44,7 @@ class CloudChart:
         self.chart.node.EndModify(modifying)
 
     def fit(self) -> None:
-        right, top = np.vstack(list(self.chart.points.values())).max(axis=0)
+        right, top = np.vstack([self.chart.points[name] for name in CATEGORIES]).max(axis=0)
         right, top = right or 1.0, top or 1.0
         self.chart.set_ranges((0, 1.04 * right), (-0.03 * top, 1.05 * top))
 

@@ -36,7 +36,7 @@ class LandmarkField:
             Marker(nodes, fixed_views, lit, partial(on_move, "fixed")),
             Marker(nodes, moving_views, lit, partial(on_move, "moving")),
         ]
-        self.predicted = Marker(nodes, moving_views, colours.PREDICTED, glyph="Diamond2D", size=6)
+        self.predicted = Marker(nodes, moving_views, colours.PREDICTED, glyph="Cross2D", size=6)
         self.dots = [Dots(nodes, views, colours.OTHER_LANDMARKS, pick) for views in slice_views]
         self.dots_3d = Dots(nodes, [view_3d.GetID()], plain, pick, glyph="Sphere3D")
         self.arrows = {

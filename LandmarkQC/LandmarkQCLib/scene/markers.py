@@ -80,7 +80,7 @@ class Dots:
         on_click: Callable[[int], object],
         glyph: str = "Circle2D",
     ) -> None:
-        self.node = _add_points(nodes, views, glyph, 3.0, colour)
+        self.node = _add_points(nodes, views, glyph, 2.4, colour)
         self._rows: list[int] = []
         self._hidden: int | None = None
         display = self.node.GetDisplayNode()

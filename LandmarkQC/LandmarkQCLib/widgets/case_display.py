@@ -72,13 +72,13 @@ class CaseDisplay:
         self.cloud.chart.set_titles(
             _("{title} (thinned)").format(title=title) if self.cloud.thinned else title,
             _("h, distance between two landmarks ({unit})").format(unit=pairs.unit),
-            _("ε, squared difference in shift ({unit}²)").format(unit=pairs.unit),
+            _("epsilon, squared difference in shift ({unit}²)").format(unit=pairs.unit),
         )
         self.cloud.fit()
         self.plot.show(self.cloud.chart, CLICKABLE)
         self.field.show(result, plotted)
         factor = self.field.magnification
-        enlarged = _("Shifts, drawn {factor} times too long").format(factor=factor)
+        enlarged = _("Shifts, enlarged {factor} times").format(factor=factor)
         self._arrows_caption.set(enlarged if factor > 1 else _("Shifts"))
 
     def select(self, row: int) -> None:

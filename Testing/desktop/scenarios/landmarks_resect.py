@@ -26,6 +26,7 @@ def test_a_click_in_the_cloud_of_case_24_centres_six_views_and_2_rates(shared_da
     assert tab.display.views.captions[1][0].actor.GetInput().startswith("US before")
     assert len(tab.display.cloud.clouds["normal"]) == 16 * 15 // 2
     user.screenshot("resect-opened")
+    steps.assert_on_selected_landmark(tab)
 
     # Start elsewhere, so that the click has to move the views.
     user.click_cell(tab.ui.landmarkTable, 1)

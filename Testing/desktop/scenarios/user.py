@@ -145,7 +145,7 @@ def answering(action, *answers):
 
     def look():
         dialog = slicer.app.activeModalWidget()
-        if not dialog or busy:
+        if not dialog or busy or dialog.property("answered"):
             return
         if not waiting:
             failures.append(AssertionError(f"unexpected dialog: {dialog.windowTitle}"))
@@ -153,6 +153,7 @@ def answering(action, *answers):
             return
         busy.append(True)
         try:
+            dialog.setProperty("answered", True)
             settle()
             focus(dialog)
             waiting[0](dialog)
