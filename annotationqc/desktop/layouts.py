@@ -3,6 +3,7 @@
 import xml.etree.ElementTree as ElementTree
 from contextlib import ExitStack
 
+import qt
 import slicer
 import vtk
 
@@ -46,6 +47,8 @@ class Layouts:
         elif node.GetLayoutDescription(number) != description:
             node.SetLayoutDescription(number, description)
         manager.setLayout(number)
+        # A new slice view has a call queued that sets its offset to 0, and would undo a jump.
+        qt.QCoreApplication.sendPostedEvents(None, qt.QEvent.MetaCall)
 
     def restore(self) -> None:
         manager = slicer.app.layoutManager()
