@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy.stats import rankdata
+from numpy.typing import NDArray
 
 from annotationqc.errors import InputError
 from annotationqc.landmarks.distribution import declustering_weights
@@ -71,7 +71,14 @@ def analyse(
     baseline = np.array([each.mean(axis=1) for each in by_case])
     patients = [result.case.patient or (result.case.name,) for result in results]
     resampled = "patients" if any(result.case.patient for result in results) else "cases"
-    pairs = list(combinations(range(len(methods)), 2))
+    first, second = np.triu_indices(len(methods), 1)
+
+    def over_cases(
+        values: Points, used: NDArray[np.bool_], limits: tuple[float, float] = UNBOUNDED
+    ) -> list[Estimate]:
+        parts = np.stack([values, np.ones_like(values)], axis=-1) * used[:, None, None]
+        return estimates(sum_by_patient(parts, patients), ratio, limits=limits, units=resampled)
+
     analyses: list[Analysis] = []
     for name in weights[0]:
         used = np.array([each[name].any() for each in weights])
@@ -82,23 +89,19 @@ def analyse(
             ]
         )
 
-        def over_cases(
-            values: Points, limits: tuple[float, float] = UNBOUNDED, used: Points = used
-        ) -> list[Estimate]:
-            parts = np.stack([values, np.ones_like(values)], axis=-1) * used[:, None, None]
-            return estimates(sum_by_patient(parts, patients), ratio, limits=limits, units=resampled)
-
-        found = over_cases(means, (0, np.inf))
+        found = over_cases(means, used, (0, np.inf))
         values = np.nan_to_num([each.value for each in found]).round(_TIE_DECIMALS)
-        ranks = dict(zip(methods, rankdata(values, "min").tolist(), strict=True))
-        differences = over_cases(means[:, [a for a, _ in pairs]] - means[:, [b for _, b in pairs]])
+        ranks = dict(
+            zip(methods, (1 + (values < values[:, None]).sum(axis=1)).tolist(), strict=True)
+        )
+        differences = over_cases(means[:, first] - means[:, second], used)
         analyses.append(
             Analysis(
                 name=name,
                 landmarks=sum(int(np.count_nonzero(each[name])) for each in weights),
                 cases=int(used.sum()),
                 errors=dict(zip(methods, found, strict=True)),
-                changes=dict(zip(methods, over_cases(means - baseline), strict=True)),
+                changes=dict(zip(methods, over_cases(means - baseline, used), strict=True)),
                 differences=dict(zip(combinations(methods, 2), differences, strict=True)),
                 ranks=ranks if used.any() else {},
                 ranking_changed=bool(analyses and used.any() and ranks != analyses[0].ranks),

@@ -47,7 +47,7 @@ class Errors:
 def files_by_case(
     path: Path, cases: Sequence[Case], suffixes: Collection[str] = IMAGE_SUFFIXES
 ) -> dict[str, list[Path]]:
-    """The files whose path below the folder holds the case's name or, failing that, its patient's."""
+    """The files whose path in the folder holds the case's name or, failing that, its patient's."""
     if not path.exists():
         raise InputError(f"{path}: there is no such file or folder.")
     if not path.is_dir() and len(cases) == 1:

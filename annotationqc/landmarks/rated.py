@@ -41,13 +41,14 @@ def match_ratings(
         for row, number in enumerate(case.pairs.numbers)
     }
     latest: dict[tuple[str, int], dict[str, Rating]] = defaultdict(dict)
-    unknown = moved = 0
-    for rating in sorted(chosen, key=lambda each: each.time):
+    unknown = moved = replaced = 0
+    for rating in chosen:
         if (rating.case, rating.item) not in rows:
             unknown += 1
             continue
         case, row = rows[rating.case, rating.item]
         if rating.item_hash in ("", case.pairs.fingerprint(row)):
+            replaced += rating.rater in latest[case.name, row]
             latest[case.name, row][rating.rater] = rating
         else:
             moved += 1
@@ -56,6 +57,7 @@ def match_ratings(
         f"are {other}, and the two kinds are never pooled": len(usable) - len(chosen),
         "name a case or landmark that is not in this dataset": unknown,
         "are of points that have moved since": moved,
+        "the same rater gives again further down": replaced,
     }
     notes = [f"Ratings not used: {count} that {why}." for why, count in left_out.items() if count]
     return RatedLandmarks({key: list(of.values()) for key, of in latest.items()}, tuple(notes))

@@ -62,7 +62,7 @@ def judge(case: Case, prediction: Prediction, shared: float | None) -> list[Land
                 f"Stands out in the raw cloud: its ε with {others} is {times[row]:.1f} times the "
                 f"usual. Rotation or smooth deformation may explain it: it is {reason}"
             )
-        elif category == "normal" and score >= UNSURE_SCORE:
+        elif rounding[row] and score >= UNSURE_SCORE:
             reason += "; but that is within one voxel"
         found.append(LandmarkResult(float(score), category, kind, reason, tuple(point)))
 
