@@ -165,6 +165,9 @@ def _regions(
     cases: Sequence[Case], path: Path, used: list[Path], notes: list[str]
 ) -> dict[str, RegionDistance]:
     files, regions, problems = files_by_case(path, cases), {}, []
+    if without := [case.name for case in cases if not files[case.name]]:
+        problems.append(f"{path}: no mask is named after {listed(without)}.")
+    cases = [case for case in cases if files[case.name]]
     for done, case in enumerate(cases):
         command_progress(done, len(cases), f"Region of {case.name}")
         try:

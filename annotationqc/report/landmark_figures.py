@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 COLOURS = {"likely": "#d55e00", "unsure": "#0072b2", "normal": "#a3abb5"}
 _MARKERS = {"likely": "D", "unsure": "^"}
-_DRAWN_POINTS = 20_000
+_SUSPECT_POINTS = 5_000
 _VECTOR_POINTS = 3_000
 _NAMED_SUSPECTS = 8
 _PRINT_DPI = 250
@@ -30,7 +30,7 @@ _PRINT_DPI = 250
 
 def cloud_figure(result: CaseResult, remove_rigid: bool = False) -> Figure:
     pairs = without_rigid_motion(result.case.pairs) if remove_rigid else result.case.pairs
-    cloud = variogram.variogram_cloud(pairs, _DRAWN_POINTS)
+    cloud = variogram.variogram_cloud(pairs, variogram.MAX_DISPLAYED_POINTS)
     many = len(cloud) > _VECTOR_POINTS
     figure = new_figure(5.2, 3.7)
     axes = figure.subplots()
@@ -45,7 +45,7 @@ def cloud_figure(result: CaseResult, remove_rigid: bool = False) -> Figure:
     )
     for category in ("unsure", "likely"):
         if rows := result.rows(category):
-            own = variogram.suspect_cloud(pairs, np.array(rows), _DRAWN_POINTS // 4)
+            own = variogram.suspect_cloud(pairs, np.array(rows), _SUSPECT_POINTS)
             numbers = result.numbers(category)
             named = ", ".join(map(str, numbers))
             named = named if len(numbers) <= _NAMED_SUSPECTS else f"{len(numbers)} landmarks"
