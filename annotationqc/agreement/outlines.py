@@ -30,9 +30,9 @@ SHORTEST_LINE = 4
 _REDUCED_SIDE = 704
 _WIDEST_LINE = 24
 _HALF_GAPS = (0, 1, 2, 4, 8, 16, 32, 64)
-# The line must be most of the inside's border. A line of many widths is no accident, and may
-# leave more of the border to the filled regions that it touches.
-_LEAST_SHARE = 0.5
+# Of the inside's border: as much as a half disc's arc. A line of many widths is no accident,
+# and may leave more of the border to the filled regions that it touches.
+_LEAST_SHARE = 0.6
 _LONG_LINE, _LEAST_SHARE_IF_LONG = 30, 0.3
 _EIGHT = np.ones((3, 3), bool)
 

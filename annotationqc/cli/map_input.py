@@ -21,6 +21,12 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
         help="a table of value, name and colour (default: labels.csv beside the raters' folders)",
     )
     group.add_argument(
+        "--legend",
+        type=Path,
+        metavar="CSV",
+        help="like --labels, but only names and colours the report's labels",
+    )
+    group.add_argument(
         "--segment",
         action="append",
         default=[],
@@ -37,7 +43,11 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
 
 def options_from(arguments: argparse.Namespace) -> MapOptions:
     return MapOptions(
-        arguments.gleason, arguments.labels, tuple(arguments.segment), arguments.downsample
+        arguments.gleason,
+        arguments.labels,
+        tuple(arguments.segment),
+        arguments.downsample,
+        arguments.legend,
     )
 
 

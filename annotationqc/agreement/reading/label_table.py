@@ -18,8 +18,11 @@ class LabelRow:
     colour: Colour | None
 
 
-def read_label_table(path: Path) -> list[LabelRow]:
-    """Several rows may share a value, which merges their names or colours."""
+def read_label_table(path: Path, unique: bool = True) -> list[LabelRow]:
+    """Several rows may share a value, which merges their names or colours.
+
+    `unique` refuses a name or a colour that has two values.
+    """
     table = read_table(path, required=("value",))
     column = table.column("value")
     assert column is not None
@@ -40,7 +43,7 @@ def read_label_table(path: Path) -> list[LabelRow]:
                 ) from error
             colour = red, green, blue
         for meaning, spelled in ((name_key(name), name), (colour, text)):
-            if meaning and meanings.setdefault(meaning, value) != value:
+            if unique and meaning and meanings.setdefault(meaning, value) != value:
                 raise InputError(f"{table.where(row)}: '{spelled}' already has another value.")
         rows.append(LabelRow(int(value), name, colour))
     return rows

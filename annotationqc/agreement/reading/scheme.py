@@ -20,13 +20,15 @@ class MapOptions:
     """Of files with named segments, read only these."""
     downsample: float | None = None
     """Slide pixels along one side of a map's pixel. None: the finest that fits the limit."""
+    legend: Path | None = None
+    """A table like `labels` that changes how labels are shown, and not how files are read."""
 
 
 @dataclass(frozen=True)
 class Scheme:
-    names: Mapping[int, str] = field(default_factory=dict)
-    colours: Mapping[int, Colour] = field(default_factory=dict)
-    """For display."""
+    names: Mapping[int, str] = field(default_factory=dict, repr=False)
+    colours: Mapping[int, Colour] = field(default_factory=dict, repr=False)
+    """These two are only for display, so they are not in the repr that keys a cache."""
     by_name: Mapping[str, int] = field(default_factory=dict)
     """The label of a segment, by `name_key`. A segment that is not here is passed over."""
     by_colour: Mapping[Colour, int] = field(default_factory=dict)

@@ -58,7 +58,12 @@ def survey(
     if len({*by_name.values(), *by_colour.values()}) > MAX_LABELS:
         raise InputError(f"The maps name more than the limit of {MAX_LABELS} labels.")
 
-    named = [*table, *(LabelRow(by_name[name_key(s.name)], s.name, s.colour) for s in segments)]
+    legend = read_label_table(options.legend, unique=False) if options.legend else []
+    named = [
+        *legend,
+        *table,
+        *(LabelRow(by_name[name_key(s.name)], s.name, s.colour) for s in segments),
+    ]
     if any(len(set(colour)) > 1 for colour in by_colour):
         named += [LabelRow(value, "", colour) for colour, value in by_colour.items()]
         listed = ", ".join(f"#{bytes(colour).hex()} = {v}" for colour, v in by_colour.items())

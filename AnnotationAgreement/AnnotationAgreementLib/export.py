@@ -1,0 +1,42 @@
+"""What the panel adds to the command's results."""
+
+import shutil
+from pathlib import Path
+
+from AnnotationAgreementLib.review import Review
+from annotationqc.agreement.results import refuse_overwriting
+from annotationqc.agreement.vote_cache import FOLDER
+from annotationqc.errors import InputError
+from annotationqc.files.results import write_csv
+from annotationqc.study.journal import read_journals
+from annotationqc.study.ratings_table import write_ratings
+
+
+def prepare_export(
+    review: Review, out: Path, ratings_folder: Path, consensus_maps: bool, problems: list[str]
+) -> list[str]:
+    """Write the ratings, decisions and legend. Returns the command that writes the rest."""
+    source = review.source
+    if out.resolve().is_relative_to(source.path.resolve()):
+        raise InputError(f"{out}: is part of the cohort. Choose a folder outside {source.path}.")
+    refuse_overwriting(out, [source.path])
+    ratings = [
+        rating
+        for rating in read_journals(ratings_folder, problems)
+        if rating.subject == "map"
+        and review.hashes.get((rating.case, rating.item)) == rating.item_hash
+    ]
+    write_ratings(out / "ratings.csv", ratings)
+    review.decisions.write(out / "decisions.csv")
+    review.legend.write(out / "legend.csv", review.analysis.labels)
+    excluded = ({"case": case, "rater": rater} for case, rater in sorted(review.settings.excluded))
+    write_csv(out / "exclusion_list.csv", ("case", "rater"), excluded)
+    # With these the command does not count the maps again.
+    if (source.work / FOLDER).is_dir():
+        shutil.copytree(source.work / FOLDER, out / FOLDER, dirs_exist_ok=True)
+    return [
+        *source.command(review.settings),
+        *("--legend", str(out / "legend.csv")),
+        *("--exclude", str(out / "exclusion_list.csv")),
+        *("--save-consensus", review.method) * consensus_maps,
+    ]

@@ -1,0 +1,1 @@
+"""MRML code. It is handed its scene and needs no Qt."""

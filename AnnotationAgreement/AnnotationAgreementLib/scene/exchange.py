@@ -1,0 +1,115 @@
+"""Maps from the user's scene, and a consensus back into it."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import slicer
+import vtk
+from vtk.util import numpy_support
+
+from annotationqc.agreement.map_files import write_map
+from annotationqc.agreement.maps import Grid, LabelMap
+from annotationqc.agreement.reading.scheme import Colour
+from annotationqc.agreement.reading.stored import as_labels
+from annotationqc.errors import InputError
+from annotationqc.files.results import write_csv
+from annotationqc.scene.nodes import Node
+from annotationqc.scene.volumes import ijk_to_ras_of, set_voxels
+
+
+def write_scene_case(nodes: Sequence[Node], case: str, folder: Path) -> Path:
+    """Save segmentations and label maps as one case, where they are shown. Returns its manifest."""
+    if len(nodes) < 2:
+        raise InputError("Tick at least two segmentations or label maps, one for each rater.")
+    folder.mkdir(parents=True, exist_ok=True)
+    rows, seen = [], Counter[str]()
+    for number, node in enumerate(nodes):
+        is_segmentation = node.IsA("vtkMRMLSegmentationNode")
+        path = folder / f"{number}{'.seg' * is_segmentation}.nrrd"
+        (_write_segmentation if is_segmentation else _write_label_volume)(node, path)
+        name = node.GetName().strip() or "?"
+        seen[name.casefold()] += 1
+        repeat = f" ({seen[name.casefold()]})" * (seen[name.casefold()] > 1)
+        rows.append({"case": case, "rater": name + repeat, "path": path.name})
+    write_csv(folder / "manifest.csv", ("case", "rater", "path"), rows)
+    return folder / "manifest.csv"
+
+
+def _to_world(node: Node) -> Node:
+    matrix = vtk.vtkMatrix4x4()
+    parent = node.GetParentTransformNode()
+    if parent and not parent.IsTransformToWorldLinear():
+        raise InputError(f"{node.GetName()}: is under a non-linear transform. Harden it first.")
+    if parent:
+        parent.GetMatrixTransformToWorld(matrix)
+    return matrix
+
+
+def _write_label_volume(node: Node, path: Path) -> None:
+    image = node.GetImageData()
+    if image is None or image.GetPointData().GetScalars() is None:
+        raise InputError(f"{node.GetName()}: has no pixels.")
+    values = numpy_support.vtk_to_numpy(image.GetPointData().GetScalars())
+    labels = as_labels(Path(node.GetName()), values.reshape(image.GetDimensions()[::-1]))
+    matrix = np.reshape(_to_world(node).GetData(), (4, 4)) @ ijk_to_ras_of(node)
+    write_map(path, labels, Grid(labels.shape, matrix, physical=True))
+
+
+def _write_segmentation(node: Node, path: Path) -> None:
+    """From a copy, so that the user's node keeps its representation and its own file name."""
+    scene = slicer.vtkMRMLScene()
+    copy = scene.AddNewNodeByClass("vtkMRMLSegmentationNode")
+    segments = copy.GetSegmentation()
+    segments.DeepCopy(node.GetSegmentation())
+    if not segments.GetNumberOfSegments() or not copy.CreateBinaryLabelmapRepresentation():
+        raise InputError(f"{node.GetName()}: has no segments.")
+    copy.SetSourceRepresentationToBinaryLabelmap()
+    if node.GetParentTransformNode():
+        copy.ApplyTransformMatrix(_to_world(node))
+    storage = scene.AddNewNodeByClass("vtkMRMLSegmentationStorageNode")
+    storage.SetFileName(str(path))
+    if not storage.WriteData(copy):
+        raise InputError(f"{node.GetName()}: cannot be saved to {path}.")
+
+
+def add_segmentation(
+    scene: Node, name: str, labels: LabelMap, grid: Grid, legend: Mapping[int, tuple[str, Colour]]
+) -> Node:
+    """A segment for each label in the legend, which keeps its value. The node is the user's."""
+    volume = slicer.vtkMRMLLabelMapVolumeNode()
+    set_voxels(volume, labels, grid.ijk_to_ras)
+    matrix = vtk.vtkMatrix4x4()
+    volume.GetIJKToRASMatrix(matrix)
+    layer = slicer.vtkOrientedImageData()
+    layer.DeepCopy(volume.GetImageData())
+    layer.SetGeometryFromImageToWorldMatrix(matrix)
+
+    node = scene.AddNewNodeByClass("vtkMRMLSegmentationNode", scene.GenerateUniqueName(name))
+    node.CreateDefaultDisplayNodes()
+    node.GetSegmentation().SetConversionParameter(
+        slicer.vtkSegmentationConverter.GetReferenceImageGeometryParameterName(),
+        slicer.vtkSegmentationConverter.SerializeImageGeometry(layer),
+    )
+    for label, (segment_name, colour) in legend.items():
+        segment = slicer.vtkSegment()
+        segment.SetName(segment_name)
+        segment.SetColor(*(part / 255 for part in colour))
+        segment.SetLabelValue(label)
+        segment.AddRepresentation("Binary labelmap", layer)
+        node.GetSegmentation().AddSegment(segment)
+    return node
+
+
+def add_backdrop(scene: Node, name: str, image: Node | None, grid: Grid) -> Node:
+    """The user's own copy of the image or, as Segment Editor needs some volume, a blank one."""
+    kind = image.GetClassName() if image else "vtkMRMLScalarVolumeNode"
+    volume = scene.AddNewNodeByClass(kind, scene.GenerateUniqueName(name))
+    volume.CreateDefaultDisplayNodes()
+    if image:
+        volume.CopyContent(image)
+        volume.GetDisplayNode().CopyContent(image.GetDisplayNode())
+    else:
+        set_voxels(volume, np.zeros(grid.shape, np.uint8), grid.ijk_to_ras)
+    return volume

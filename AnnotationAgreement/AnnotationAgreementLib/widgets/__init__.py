@@ -1,0 +1,1 @@
+"""The panel and its views. They hold no arithmetic."""

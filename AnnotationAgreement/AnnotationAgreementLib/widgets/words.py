@@ -1,0 +1,89 @@
+"""The library's names and numbers as the panel says them."""
+
+import math
+
+from slicer.i18n import tr as _
+
+from AnnotationAgreementLib.review import Review
+from annotationqc.agreement.gleason import GleasonScore
+from annotationqc.agreement.reading.scheme import Colour
+from annotationqc.agreement.settings import ANY_RATER, consensus_parts
+from annotationqc.stats.intervals import Estimate
+
+
+def method_name(method: str) -> str:
+    names = {"staple": _("STAPLE"), "majority": _("Majority vote"), "weighted": _("Weighted vote")}
+    return names[method]
+
+
+def kind_name(kind: str) -> str:
+    return {
+        "unclosed_contour": _("Unclosed contour"),
+        "stray_label": _("Stray label"),
+        "empty_map": _("Empty map"),
+        "identical_copy": _("Identical copy"),
+        "wrong_size": _("Wrong size"),
+        "resampled": _("On another grid"),
+        "no_overlap": _("In another place"),
+        "unreadable": _("Unreadable"),
+        "unmatched_file": _("Unmatched file"),
+    }[kind]
+
+
+def source_name(review: Review, source: str) -> str:
+    """Every name on screen comes through here, so that hiding them hides them all."""
+    if parts := consensus_parts(source):
+        method, left_out = parts
+        if not left_out:
+            return method_name(method)
+        return _("{consensus} without {rater}").format(
+            consensus=method_name(method), rater=source_name(review, left_out)
+        )
+    if source == ANY_RATER:
+        return _("any rater")
+    if review.blind:
+        place = review.maps.index(source)
+        letters = chr(ord("A") + place % 26) * (place // 26 + 1)
+        return _("Map {letter}").format(letter=letters)
+    return source
+
+
+def label_name(review: Review, label: int) -> str:
+    unnamed = _("Label {value}").format(value=label) if label else _("Unannotated")
+    return review.legend.name(label) or unnamed
+
+
+def legend_of(review: Review) -> dict[int, tuple[str, Colour]]:
+    """Every label that a view can show, an excluded map's too."""
+    here = review.case.pixels.labels().tolist() if review.case.table else []
+    labels = sorted({*review.analysis.labels, *here})
+    return {label: (label_name(review, label), review.legend.colour(label)) for label in labels}
+
+
+def score_text(score: GleasonScore) -> str:
+    if not score.primary:
+        return _("benign")
+    text = _("{patterns}, group {group}").format(patterns=score.patterns, group=score.group)
+    also = _(" (also {pattern})").format(pattern=score.higher_pattern)
+    return text + also * bool(score.higher_pattern)
+
+
+def percent(share: float) -> str:
+    """Never 0% for something that is there."""
+    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def number(value: float) -> str:
+    return _("n/a") if math.isnan(value) else f"{round(value, 2) + 0.0:.2f}"
+
+
+def interval(estimate: Estimate) -> str:
+    """Empty if there is none."""
+    if math.isnan(estimate.low):
+        return ""
+    return _("{low} to {high}").format(low=number(estimate.low), high=number(estimate.high))
+
+
+def estimate_text(estimate: Estimate) -> str:
+    details = filter(None, [interval(estimate), f"n={estimate.n}", estimate.reason])
+    return f"{number(estimate.value)} ({', '.join(details)})"
