@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -20,6 +21,8 @@ class Review:
     def __init__(self, screened: Sequence[CaseResult]) -> None:
         self.screened = list(screened)
         self._corrections: dict[int, dict[int, Correction]] = {}
+        self._rater: str | None = None
+        self._loaded: set[tuple[Path, int]] = set()
         self.index = 0
         self.row = 0
         self.other: int | None = None
@@ -32,19 +35,28 @@ class Review:
 
     @property
     def corrections(self) -> dict[int, Correction]:
-        return self._corrections.get(self.index, {})
+        return self._corrections.setdefault(self.index, {})
 
     def open_case(self, index: int, journal: Journal | None) -> None:
-        """Start at the most suspect landmark, with the corrections that this rater has saved."""
+        """Start at the most suspect landmark."""
         self.index = index
-        if index not in self._corrections:
-            self._corrections[index] = {
-                row: (rating.corrected, rating.corrected_in)
-                for row, rating in enumerate(self.ratings(journal))
-                if rating and rating.corrected
-            }
+        self.load_corrections(journal)
         self.refresh()
-        self.select(*self.by_suspicion(range(len(self.shown.landmarks)))[:1])
+        self.select(self.by_suspicion(range(len(self.shown.landmarks)))[0])
+
+    def load_corrections(self, journal: Journal | None) -> None:
+        """Take up what this rater has saved, so that rating again keeps it. Another's must go."""
+        if journal is None:
+            return
+        if self._rater not in (None, journal.rater):
+            self._corrections.clear()
+            self._loaded.clear()
+        self._rater = journal.rater
+        if (journal.path, self.index) not in self._loaded:
+            self._loaded.add((journal.path, self.index))
+            for row, rating in enumerate(self.ratings(journal)):
+                if rating and rating.corrected:
+                    self.corrections.setdefault(row, (rating.corrected, rating.corrected_in))
 
     def apply(self, overrides: Overrides) -> None:
         self._overrides = overrides

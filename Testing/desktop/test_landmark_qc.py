@@ -7,6 +7,10 @@ def test_a_reviewer_works_through_the_sample(in_slicer):
     in_slicer("landmarks_review.py")
 
 
+def test_a_curator_cleans_a_dataset_and_measures_its_impact(in_slicer):
+    in_slicer("landmarks_curation.py")
+
+
 def test_every_way_of_opening_landmarks(in_slicer):
     in_slicer("landmarks_opening.py")
 

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import sys
 from collections.abc import Sequence
 
@@ -21,8 +22,7 @@ COMMANDS = {
 }
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+def run_command(words: list[str]) -> None:
     parser = argparse.ArgumentParser(
         prog="annotationqc", description="Check landmarks and segmentations. For research only."
     )
@@ -36,8 +36,15 @@ def main(argv: Sequence[str] | None = None) -> int:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     arguments = parser.parse_args(words)
+    arguments.run(arguments)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # A name that a Windows console or a pipe cannot encode must not end a finished run.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        arguments.run(arguments)
+        run_command(list(sys.argv[1:] if argv is None else argv))
     except (InputError, OSError) as error:
         print(f"annotationqc: {error}", file=sys.stderr)
         return 2

@@ -32,6 +32,8 @@ class Job:
         self._process: Any = None
         self._pid: int | None = None
         self._lines: list[str] = []
+        self.printed = ""
+        """What the last command that finished wrote to its standard output."""
         self._on_success: Callable[[], object] = lambda: None
 
     @property
@@ -54,7 +56,6 @@ class Job:
         process.setProcessEnvironment(environment)
         # `-m` looks here first, ahead of the launcher's own paths, where pip may have put a copy.
         process.setWorkingDirectory(package_parent)
-        process.setStandardOutputFile(qt.QProcess.nullDevice())
         process.setReadChannel(qt.QProcess.StandardError)
         process.connect("readyReadStandardError()", self._read)
         process.connect("finished(int,QProcess::ExitStatus)", self._finish)
@@ -118,6 +119,7 @@ class Job:
 
     def _finish(self, code: int, status: int) -> None:
         self._read()
+        self.printed = self._process.readAllStandardOutput().data().decode("utf-8", "replace")
         self._release()
         output = "\n".join(self._lines)
         if code == 0 and status == qt.QProcess.NormalExit:

@@ -39,6 +39,8 @@ class RatingBar:
     def show(self, item: Hashable, saved: Rating | None, note: str = "") -> None:
         """`item` tells items apart, so that an unsaved comment is still there on coming back."""
         self._item, self._saved, self._note = item, saved, note
+        if saved and self._drafts.get(item) == saved.comment:
+            del self._drafts[item]
         self.ui.commentEdit.text = self._drafts.get(item, saved.comment if saved else "")
         self._refresh()
 

@@ -91,7 +91,7 @@ def _match(fixed: PointList, moving: PointList, pair_by: str | None, source: str
         raise InputError(
             f"{source}: the labels and the order disagree ('{labels[0][i]}' is point {i + 1} of "
             f"the fixed list, '{labels[1][j]}' point {j + 1} of the moving one), and not every "
-            "label has one partner. Correct the labels, or give --pair-by label or --pair-by row."
+            "label has one partner. Correct the labels, or choose how to pair (--pair-by)."
         )
     differing = [
         row + 1 for row, (a, b) in enumerate(zip(*keys, strict=True)) if a and b and a != b

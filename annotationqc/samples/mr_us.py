@@ -81,7 +81,7 @@ def _write_case(folder: Path, name: str, random: np.random.Generator) -> dict[st
     _write_volume(folder / row["moving_image"], ultrasound, corner, probe.axes, _US_SPACING)
 
     floors = brain.sulcus_floors
-    fixed = _spread(floors[probe.sees(floors + probe.shift(floors), margin=3)], random)
+    fixed = _spread(floors[probe.sees(floors + probe.shift(floors), margin=6)], random)
     moving = fixed + probe.shift(fixed) + random.normal(0, _PLACEMENT_NOISE, fixed.shape)
     for number, size in PLANTED_ERRORS.items():
         direction = probe.position + 35 * inward - moving[number - 1] + random.normal(0, 4, 3)

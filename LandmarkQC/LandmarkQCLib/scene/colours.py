@@ -8,7 +8,7 @@ CATEGORY: dict[str, Colour] = {
     "likely": (0.84, 0.37, 0.0),
 }
 SELECTED: Colour = (0.0, 0.45, 0.70)
-SELECTED_ON_BLACK: Colour = (0.34, 0.80, 1.0)
+SELECTED_ON_BLACK: Colour = (0.0, 0.72, 1.0)
 OTHER_LANDMARKS: Colour = (0.94, 0.89, 0.26)
 PREDICTED: Colour = (0.0, 0.85, 0.55)
 TREND: Colour = (0.1, 0.1, 0.1)

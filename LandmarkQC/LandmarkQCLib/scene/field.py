@@ -37,13 +37,14 @@ class LandmarkField:
             Marker(nodes, moving_views, lit, partial(on_move, "moving")),
         ]
         self.predicted = Marker(nodes, moving_views, colours.PREDICTED, glyph="Cross2D", size=6)
+        self.predicted.show_on_every_slice()
         self.dots = [Dots(nodes, views, colours.OTHER_LANDMARKS, pick) for views in slice_views]
         self.dots_3d = Dots(nodes, [view_3d.GetID()], plain, pick, glyph="Sphere3D")
         self.arrows = {
             category: Arrows(nodes, view_3d.GetID(), colours.CATEGORY[category])
             for category in CATEGORIES
         }
-        self.selected_arrow = Arrows(nodes, view_3d.GetID(), lit, thickness=2.2)
+        self.selected_arrow = Arrows(nodes, view_3d.GetID(), lit, thickness=1.7)
         view_3d.SetBoxVisible(False)
         view_3d.SetAxisLabelsVisible(False)
         view_3d.SetOrientationMarkerType(view_3d.OrientationMarkerTypeAxes)

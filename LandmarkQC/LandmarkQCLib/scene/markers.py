@@ -60,6 +60,11 @@ class Marker:
     def set_visible(self, visible: bool) -> None:
         self.node.GetDisplayNode().SetVisibility(visible)
 
+    def show_on_every_slice(self) -> None:
+        """Fainter, where the point lies in front of the slice or behind it."""
+        self.node.GetDisplayNode().SetSliceProjection(True)
+        self.node.GetDisplayNode().SetSliceProjectionOutlinedBehindSlicePlane(False)
+
     def set_movable(self, movable: bool) -> None:
         self.node.SetLocked(not movable)
 

@@ -18,7 +18,10 @@ from annotationqc.scene.volumes import ijk_to_ras_of
 
 
 def case_from_nodes(
-    lists: Sequence[Node | None], volumes: Sequence[Node | None], accept_outside: bool = False
+    lists: Sequence[Node | None],
+    volumes: Sequence[Node | None],
+    pair_by: str | None = None,
+    accept_outside: bool = False,
 ) -> Case:
     """Points are taken where they are shown, under any transforms. Both hold (fixed, moving)."""
     fixed, moving = lists
@@ -26,7 +29,7 @@ def case_from_nodes(
         raise InputError("Pick two different point lists.")
     if any(volume and volume.GetImageData() is None for volume in volumes):
         raise InputError("One of the volumes is empty.")
-    pairing = pair_lists(_point_list(fixed), _point_list(moving))
+    pairing = pair_lists(_point_list(fixed), _point_list(moving), pair_by)
     pairs = pairing.pairs
     geometries = [_geometry(volume) if volume else None for volume in volumes]
     in_own_images = replace(

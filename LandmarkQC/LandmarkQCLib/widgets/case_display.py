@@ -2,20 +2,22 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import slicer
 from numpy.typing import NDArray
 from slicer.i18n import tr as _
 
 from annotationqc.desktop.layouts import Caption, Layouts, box_xml, view_xml
 from annotationqc.desktop.plot import ClickablePlot
+from annotationqc.landmarks.region import RegionDistance
 from annotationqc.landmarks.results import CaseResult
 from annotationqc.landmarks.rigid import without_rigid_motion
 from annotationqc.landmarks.variogram import Estimator
 from annotationqc.scene.nodes import Node, OwnedNodes
 from annotationqc.study.journal import Side
-from LandmarkQCLib.scene.blend import add_overlay
 from LandmarkQCLib.scene.cloud import CLICKABLE, CloudChart
 from LandmarkQCLib.scene.field import LandmarkField
+from LandmarkQCLib.scene.overlays import add_distances, add_twin
 from LandmarkQCLib.widgets.pair_views import PairViews
 
 _LAYOUT = 7310
@@ -61,7 +63,13 @@ class CaseDisplay:
         self.views.slices.show_overlay(None)
         self._overlay.clear()
         if wanted and all(self.volumes):
-            self.views.slices.show_overlay(add_overlay(self._overlay, self.volumes[1]))
+            self.views.slices.show_overlay(add_twin(self._overlay, self.volumes[1]))
+
+    def show_region(self, region: RegionDistance) -> None:
+        """In place of the blend, and centred on the point that is farthest from any landmark."""
+        self.show_blend(False)
+        self.views.slices.show_overlay(add_distances(self._overlay, region))
+        self.views.slices.centre(*np.array([region.farthest_point] * 2))
 
     def show_result(self, result: CaseResult, estimator: Estimator, rigid_removed: bool) -> None:
         pairs = result.case.pairs

@@ -15,7 +15,12 @@ from annotationqc.desktop.forms import Message, load_form
 from annotationqc.desktop.job import Job
 from annotationqc.errors import InputError
 from annotationqc.landmarks.datasets import read_dataset
-from annotationqc.landmarks.options import FrameQuestion, ReadOptions, command_arguments
+from annotationqc.landmarks.options import (
+    PAIRING_RULES,
+    FrameQuestion,
+    ReadOptions,
+    command_arguments,
+)
 from annotationqc.landmarks.result_files import load_results
 from annotationqc.landmarks.results import CaseResult
 from annotationqc.landmarks.screening import screen_dataset
@@ -23,7 +28,7 @@ from annotationqc.samples.mr_us import write_mr_us_sample
 from annotationqc.scene.nodes import Node, OwnedNodes
 from annotationqc.study.rater_folder import STUDY_FILE
 from LandmarkQCLib.scene.picked import case_from_nodes
-from LandmarkQCLib.source import FileSource
+from LandmarkQCLib.widgets.command_input import FileSource
 from LandmarkQCLib.widgets.frame_dialog import ask_frame
 
 # About this many are screened in the time that another process takes to start.
@@ -112,6 +117,10 @@ class OpenTab:
         self._edit_pause.stop()
         self._watching.clear()
 
+    @property
+    def _pair_by(self) -> str | None:
+        return (None, *PAIRING_RULES)[self.ui.pairingBox.currentIndex]
+
     def _opened_files(self, results: Sequence[CaseResult], source: FileSource) -> None:
         self._on_open(results, source, None)
         self.stop_following_scene()
@@ -121,7 +130,7 @@ class OpenTab:
         if folder and (folder / STUDY_FILE).is_file():
             self._on_study(folder)
         elif folder:
-            self.open_paths([folder])
+            self.open_paths([folder], ReadOptions(pair_by=self._pair_by))
 
     def _choose_study(self) -> None:
         if folder := dialogs.choose_folder(_("Your study folder")):
@@ -129,7 +138,7 @@ class OpenTab:
 
     def _choose_file(self) -> None:
         if path := dialogs.choose_file(_("Landmark pairs or manifest")):
-            self.open_paths([path])
+            self.open_paths([path], ReadOptions(pair_by=self._pair_by))
 
     def _choose_part(self, option: str, button: qt.QPushButton) -> None:
         path = dialogs.choose_file(_("Choose a file"))
@@ -139,20 +148,20 @@ class OpenTab:
     def _open_two_files(self) -> None:
         if not (self._files.fixed and self._files.moving):
             raise InputError(_("Choose the fixed and the moving points first."))
-        self.open_paths([], self._files)
+        self.open_paths([], replace(self._files, pair_by=self._pair_by))
 
     def _open_scene(self) -> None:
         lists = [box.currentNode() for box in self._list_boxes]
         volumes = [box.currentNode() for box in self._volume_boxes]
         try:
-            case_from_nodes(lists, volumes)
+            case_from_nodes(lists, volumes, self._pair_by)
         except FrameQuestion as question:
             advice = _("Were they loaded in the right frame, with their transforms? Go on anyway?")
             if not slicer.util.confirmYesNoDisplay(f"{question.question}\n\n{advice}"):
                 return
         self._job.cancel()
         self.stop_following_scene()
-        self._picked = lists, volumes
+        self._picked = lists, volumes, self._pair_by
         self._on_open([self._screen_picked()], None, volumes)
         for node in lists:
             edits = node.PointModifiedEvent, node.PointAddedEvent, node.PointRemovedEvent

@@ -56,7 +56,9 @@ class PairViews:
         ):
             for caption, node, plane in zip(captions, nodes, plane_names, strict=True):
                 caption.set(f"{title}\n{plane if volume else _('no image')}".strip())
-                node.SetRulerType(node.RulerTypeThin if volume else node.RulerTypeNone)
+                # The ruler always says mm, which a picture's pixels are not.
+                in_mm = volume and not self._flat
+                node.SetRulerType(node.RulerTypeThin if in_mm else node.RulerTypeNone)
         # The user's zoom is kept from case to case, unless the images are of quite another size.
         height = starting_height(volumes)
         if present and not 0.4 < (self._fitted_height or 0) / height < 2.5:

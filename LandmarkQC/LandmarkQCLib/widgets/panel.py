@@ -11,14 +11,14 @@ from annotationqc.desktop.forms import Message, load_form, mount
 from annotationqc.desktop.job import Job
 from annotationqc.desktop.layouts import Layouts
 from annotationqc.errors import InputError
-from annotationqc.landmarks.options import command_arguments
 from annotationqc.landmarks.results import CaseResult
 from annotationqc.scene.nodes import Node, OwnedNodes
 from annotationqc.study.images import ImagesNotFound
 from annotationqc.study.session import RaterSession
 from LandmarkQCLib.review import Review
-from LandmarkQCLib.source import FileSource
+from LandmarkQCLib.widgets.command_input import CommandInput, FileSource
 from LandmarkQCLib.widgets.dataset_tab import DatasetTab
+from LandmarkQCLib.widgets.impact_tab import ImpactTab
 from LandmarkQCLib.widgets.open_tab import OpenTab
 from LandmarkQCLib.widgets.rater_page import RaterPage
 from LandmarkQCLib.widgets.review_tab import ReviewTab
@@ -30,7 +30,6 @@ class Panel:
         self.widget, self.ui = load_form(forms / "LandmarkQC.ui")
         ui = self.ui
         self._entered = False
-        self._source: FileSource | None = None
         self._layouts = Layouts()
         self.message = message = Message()
         self.job = Job(message)
@@ -38,8 +37,12 @@ class Panel:
         self.opener = OpenTab(
             forms, message, self.job, self._show_dataset, self.review_tab.update, self.start_rating
         )
-        self.dataset_tab = DatasetTab(forms, self._review_case)
-        self.study_tab = StudyTab(forms, message, self.job, self.command_input)
+        self._input = CommandInput(self.review_tab)
+        self.dataset_tab = DatasetTab(
+            forms, message, self.job, self._input, self._review_case, self.opener.open_with_answer
+        )
+        self.impact_tab = ImpactTab(forms, message, self.job, self._input, self.review_tab)
+        self.study_tab = StudyTab(forms, message, self.job, self._input.words)
         self.rater_page = RaterPage(forms, message, self._layouts, self._stop_rating)
         for part, place in (
             (message, ui.messagePlace),
@@ -47,13 +50,11 @@ class Panel:
             (self.opener, ui.openPage),
             (self.review_tab, ui.reviewPage),
             (self.dataset_tab, ui.datasetPage),
+            (self.impact_tab, ui.impactPage),
             (self.study_tab, ui.studyPage),
             (self.rater_page, ui.raterPlace),
         ):
             mount(part.widget, place)
-        buttons = self.dataset_tab.ui
-        buttons.answerButton.clicked.connect(message.guarded(self._answer_question))
-        buttons.saveButton.clicked.connect(message.guarded(self._save_results))
         ui.tabs.connect("currentChanged(int)", lambda _index: self._refresh())
         self._observers = OwnedNodes(slicer.mrmlScene)
         self._observers.observe(slicer.mrmlScene, slicer.mrmlScene.StartCloseEvent, self._empty)
@@ -66,7 +67,8 @@ class Panel:
             self.rater_page.enter()
         elif self.review_tab.is_open:
             self.review_tab.display.views.show()
-            self.review_tab.show_result()
+            with self.message.reporting():
+                self.review_tab.reread_folder()
         self._refresh()
 
     def exit(self) -> None:
@@ -80,14 +82,6 @@ class Panel:
         self._empty()
         self.exit()
         self._observers.clear()
-
-    def command_input(self) -> list[str]:
-        """The words with which a command reads the open dataset, with the curator's flags."""
-        if self._source is None:
-            raise InputError(_("This needs landmark files. Open a folder or file in the Open tab."))
-        words = command_arguments(self._source.paths, self._source.options)
-        overrides = self.review_tab.overrides_path
-        return [*words, "--overrides", str(overrides)] if overrides.exists() else words
 
     def start_rating(self, folder: Path) -> None:
         try:
@@ -117,8 +111,10 @@ class Panel:
         if self.rater_page.session:
             raise InputError(_("Leave the blinded study before opening other landmarks."))
         first = next((index for index, r in enumerate(results) if r.case.has_images), 0)
+        self.message.clear()
         self.review_tab.open(Review(results), first, volumes)
-        self._source = source
+        self._input.source = source
+        self.impact_tab.forget_results()
         if source and source.unreadable:
             left_out = _("Files that could not be read: {count}. The Dataset tab says why.")
             self.message.error(left_out.format(count=len(source.unreadable)))
@@ -131,22 +127,12 @@ class Panel:
         self.ui.tabs.setCurrentWidget(self.ui.reviewPage)
         self.message.guarded(lambda: self.review_tab.open_case(index))()
 
-    def _answer_question(self) -> None:
-        assert self._source
-        question = next(entry.question for entry in self._source.unreadable if entry.question)
-        self.opener.open_with_answer(self._source.paths, self._source.options, question)
-
-    def _save_results(self) -> None:
-        arguments = ["screen", *self.command_input()]
-        if folder := dialogs.choose_folder(_("Folder for the results")):
-            self.job.write_results(_("Saving"), arguments, folder)
-
     def _empty(self) -> None:
         self.job.cancel()
         self.opener.stop_following_scene()
         self.rater_page.stop()
         self.review_tab.close()
-        self._source = None
+        self._input.source = None
         self._layouts.restore()
         self.ui.tabs.setCurrentWidget(self.ui.openPage)
         self._refresh()
@@ -161,5 +147,4 @@ class Panel:
         reviewing = self._entered and is_open and not blinded and page == ui.reviewPage
         self.review_tab.keys.set_enabled(reviewing)
         if is_open and page == ui.datasetPage:
-            unreadable = self._source.unreadable if self._source else ()
-            self.dataset_tab.show(self.review_tab.review.screened, unreadable)
+            self.dataset_tab.show(self.review_tab.review.screened)

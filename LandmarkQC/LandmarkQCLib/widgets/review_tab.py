@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import qt
+import slicer
 from numpy.typing import NDArray
 from slicer.i18n import tr as _
 
@@ -41,7 +42,7 @@ class ReviewTab:
         ui, guarded = self.ui, message.guarded
         self.table = LandmarkTable(ui.landmarkTable, lambda row: self._pick([row]))
         self.images = ImageChoice((ui.fixedImageBox, ui.movingImageBox), guarded(self._show_images))
-        self.desk = RaterDesk(message, self._apply_overrides)
+        self.desk = RaterDesk(message, self.reread_folder)
         self.flags = FlagControls(ui, message, self._override)
         self.bar = RatingBar(self._rate)
         mount(self.desk.widget, ui.deskPlace)
@@ -208,10 +209,12 @@ class ReviewTab:
             overrides = Overrides(self.overrides_path)
             overrides.record(self.review.original.case, row, flag, value, self.desk.name)
         finally:
-            self._apply_overrides()
+            self.reread_folder()
 
-    def _apply_overrides(self) -> None:
+    def reread_folder(self) -> None:
+        """Show the flags, ratings and corrections that are saved for the present rater."""
         if self.is_open:
+            self.review.load_corrections(self._journal())
             self.review.apply(Overrides(self.overrides_path))
             self.show_result()
 
@@ -249,7 +252,8 @@ class ReviewTab:
 
     def _finish_move(self) -> None:
         self._drag_pause.stop()
-        self.review.correct(self.review.row, self._moved_to)
+        with slicer.util.WaitCursor():
+            self.review.correct(self.review.row, self._moved_to)
         self.show_result()
 
     def _put_back(self) -> None:

@@ -83,3 +83,18 @@ def report_needs_installs():
 def read_rows(path):
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def panel_on_sample(ratings_folder):
+    panel = fresh_panel()
+    user.click(panel.opener.ui.sampleButton)
+    user.wait_until(lambda: panel.review_tab.is_open)
+    sign_in(panel.review_tab, "Rater A", ratings_folder)
+    panel.message.clear()
+    panel.review_tab.ui.moreSection.collapsed = True
+    user.settle()
+    return panel
+
+
+def show_more(tab):
+    user.click(tab.ui.moreSection, 40, 10)

@@ -13,20 +13,7 @@ import user
 
 @pytest.fixture
 def panel(tmp_path):
-    panel = steps.fresh_panel()
-    user.click(panel.opener.ui.sampleButton)
-    user.wait_until(lambda: panel.review_tab.is_open)
-    steps.sign_in(panel.review_tab, "Rater A", tmp_path)
-    panel.message.clear()
-    if not panel.review_tab.ui.moreSection.collapsed:
-        panel.review_tab.ui.moreSection.collapsed = True
-    user.settle()
-    return panel
-
-
-def show_more(tab):
-    user.click(tab.ui.moreSection, 40, 10)
-    user.settle()
+    return steps.panel_on_sample(tmp_path)
 
 
 def click_point_in_3d(tab, point):
@@ -110,7 +97,7 @@ def test_dragging_a_point_updates_the_cloud_and_not_the_file(panel):
     tab = panel.review_tab
     source = tab.review.original.case.sources[0]
     content = source.read_bytes()
-    show_more(tab)
+    steps.show_more(tab)
     user.click(tab.ui.moveBox)
     row, view = tab.review.row, tab.display.views.widgets[1][0].sliceView()
     before = tab.display.cloud.clouds["selected"].epsilon
@@ -124,37 +111,15 @@ def test_dragging_a_point_updates_the_cloud_and_not_the_file(panel):
     saved = tab.desk.journal().entries[-1]
     assert np.allclose(saved.corrected, moved)
     assert saved.item_hash == tab.review.original.case.pairs.fingerprint(row)
+    for name, corrections in (("Rater B", 0), ("Rater A", 1)):
+        user.type_into(tab.desk.ui.nameEdit, name)
+        user.press("Return")
+        assert len(tab.review.corrections) == corrections
+    panel.message.clear()
+    user.settle()
     user.click(tab.ui.putBackButton)
     assert np.allclose(before, tab.display.cloud.clouds["selected"].epsilon)
     assert source.read_bytes() == content
-
-
-def test_a_curator_s_flags_are_saved_marked_and_exported(panel, tmp_path):
-    tab = panel.review_tab
-    user.click_cell(tab.ui.landmarkTable, tab.table.place_of(0))
-    show_more(tab)
-    user.choose(tab.ui.categoryBox, 2)
-    user.click(tab.ui.isolatedBox)
-    user.click(tab.ui.clusteredBox)
-    trend = tab.display.cloud.chart.points["trend"]
-    user.choose(tab.ui.trendBox, 1)
-    assert tab.display.cloud.chart.points["trend"][:, 1].sum() > trend[:, 1].sum()
-    cloud = tab.display.cloud.clouds["normal"].epsilon
-    user.click(tab.ui.rigidBox)
-    assert not np.allclose(cloud, tab.display.cloud.clouds["normal"].epsilon)
-    user.click(tab.ui.rigidBox)
-
-    panel.opener.load_sample()
-    found = tab.review.shown.landmarks[0]
-    assert (found.category, found.overridden) == ("unsure", ("category", "isolated"))
-    user.click_tab(panel.ui.tabs, panel.ui.datasetPage)
-    (tmp_path / "out").mkdir()
-    steps.write_results(panel, panel.dataset_tab.ui.saveButton, tmp_path / "out")
-    rows = steps.read_rows(tmp_path / "out" / "landmarks.csv")
-    assert (rows[0]["category"], rows[0]["overridden"]) == ("unsure", "category isolated")
-    on_screen = [found.score for found in tab.review.shown.landmarks]
-    assert [float(row["score"]) for row in rows] == pytest.approx(on_screen)
-    assert steps.read_rows(tmp_path / "out" / "cases.csv")[0]["clustered"] == "true"
 
 
 def test_keys_rate_once_despite_a_rival_shortcut_and_never_while_typing(panel):

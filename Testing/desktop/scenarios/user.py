@@ -147,6 +147,8 @@ def answering(action, *answers):
         dialog = slicer.app.activeModalWidget()
         if not dialog or busy or dialog.property("answered"):
             return
+        if dialog.inherits("QProgressDialog"):
+            return
         if not waiting:
             failures.append(AssertionError(f"unexpected dialog: {dialog.windowTitle}"))
             dialog.close()

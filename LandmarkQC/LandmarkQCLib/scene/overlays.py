@@ -1,12 +1,14 @@
-"""A see-through twin of the moving image, to lay over the fixed one."""
+"""See-through volumes to lay over the fixed image."""
 
+import numpy as np
 import vtk
 
+from annotationqc.landmarks.region import RegionDistance
 from annotationqc.scene.nodes import Node, OwnedNodes
-from annotationqc.scene.volumes import ijk_to_ras_of, set_geometry
+from annotationqc.scene.volumes import add_volume, ijk_to_ras_of, set_geometry
 
 
-def add_overlay(nodes: OwnedNodes, volume: Node) -> Node:
+def add_twin(nodes: OwnedNodes, volume: Node) -> Node:
     """Shares the volume's voxels and follows its window, so the volume itself is left as it is."""
     source = volume.GetDisplayNode()
     twin = nodes.add_displayed(volume.GetClassName(), source.GetClassName(), volume.GetName())
@@ -30,3 +32,17 @@ def add_overlay(nodes: OwnedNodes, volume: Node) -> Node:
     follow_window()
     nodes.observe(source, vtk.vtkCommand.ModifiedEvent, follow_window)
     return twin
+
+
+def add_distances(nodes: OwnedNodes, region: RegionDistance) -> Node:
+    """The region alone, from purple at a landmark to yellow at its farthest point."""
+    voxels = np.where(region.inside, region.volume.voxels, -1)
+    volume = add_volume(nodes, "Distance to a landmark", voxels, region.volume.geometry.ijk_to_ras)
+    display = volume.GetDisplayNode()
+    display.SetAndObserveColorNodeID("vtkMRMLColorTableNodeFileViridis.txt")
+    display.SetInterpolate(False)
+    display.SetAutoWindowLevel(False)
+    display.SetWindowLevelMinMax(0, region.farthest)
+    display.SetThreshold(0, region.farthest + 1)
+    display.SetApplyThreshold(True)
+    return volume
