@@ -6,23 +6,24 @@ slicerMacroBuildScriptedModule(
     LandmarkQCLib/review.py
     LandmarkQCLib/scene/__init__.py
     LandmarkQCLib/scene/arrows.py
-    LandmarkQCLib/scene/blend.py
     LandmarkQCLib/scene/cloud.py
     LandmarkQCLib/scene/colours.py
     LandmarkQCLib/scene/field.py
     LandmarkQCLib/scene/images.py
     LandmarkQCLib/scene/markers.py
+    LandmarkQCLib/scene/overlays.py
     LandmarkQCLib/scene/picked.py
     LandmarkQCLib/scene/slices.py
     LandmarkQCLib/self_test.py
-    LandmarkQCLib/source.py
     LandmarkQCLib/widgets/__init__.py
     LandmarkQCLib/widgets/blinding.py
     LandmarkQCLib/widgets/case_display.py
+    LandmarkQCLib/widgets/command_input.py
     LandmarkQCLib/widgets/dataset_tab.py
     LandmarkQCLib/widgets/flag_controls.py
     LandmarkQCLib/widgets/frame_dialog.py
     LandmarkQCLib/widgets/image_choice.py
+    LandmarkQCLib/widgets/impact_tab.py
     LandmarkQCLib/widgets/landmark_table.py
     LandmarkQCLib/widgets/open_tab.py
     LandmarkQCLib/widgets/pair_views.py
@@ -35,6 +36,7 @@ slicerMacroBuildScriptedModule(
     Resources/UI/LandmarkQC.ui
     Resources/UI/LandmarkQCDataset.ui
     Resources/UI/LandmarkQCFrame.ui
+    Resources/UI/LandmarkQCImpact.ui
     Resources/UI/LandmarkQCOpen.ui
     Resources/UI/LandmarkQCRater.ui
     Resources/UI/LandmarkQCReview.ui

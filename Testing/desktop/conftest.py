@@ -11,7 +11,9 @@ import pytest
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-MODULE_FOLDERS = [ROOT / "LandmarkQC", ROOT / "AnnotationAgreement"]
+CHECKOUT = [ROOT / "LandmarkQC", ROOT / "AnnotationAgreement"]
+# To test an unpacked package, name its qt-scripted-modules folder.
+MODULE_FOLDERS = [os.environ["MODULE_FOLDER"]] if "MODULE_FOLDER" in os.environ else CHECKOUT
 # Slicer ships no pytest. These are pure Python, and are all that it is lent.
 PYTEST_PACKAGES = ["pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments"]
 

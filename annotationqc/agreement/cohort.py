@@ -49,7 +49,7 @@ class Cohort:
 
 
 def find_cohort(
-    source: Path | Sequence[Path],
+    source: Path | str | Sequence[Path | str],
     options: MapOptions | None = None,
     progress: Progress = no_progress,
 ) -> Cohort:

@@ -42,13 +42,14 @@ class Outputs:
 
 def agree(
     cohort: Cohort,
-    out: Path,
+    out: Path | str,
     settings: Settings | None = None,
     outputs: Outputs | None = None,
     executor: Executor | None = None,
     progress: Progress = no_progress,
 ) -> tuple[Analysis, list[str]]:
     """Analyse a cohort and write all results to `out`. Returns the analysis and its remarks."""
+    out = Path(out)
     analysis = Analysis(count_cohort(cohort, settings, out, executor, progress), settings)
     return analysis, write_results(analysis, out, cohort, outputs, executor, progress)
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from annotationqc.agreement.maps import MAX_LABEL
 from annotationqc.agreement.vote_table import Labels, VoteTable
+from annotationqc.errors import InputError
 
 # Sums that differ by less than this share differ only by rounding.
 TIE_TOLERANCE = 1e-9
@@ -29,6 +30,8 @@ def vote(table: VoteTable, weights: Sequence[float] | None = None) -> Consensus:
     if weights is None or not any(weights):
         weights = [1.0] * len(votes)
     shares = np.asarray(weights, float)
+    if shares.shape != (len(votes),) or not (np.isfinite(shares) & (shares >= 0)).all():
+        raise InputError(f"A vote needs one weight, 0 or more, for each of {len(votes)} raters.")
     support = np.array([shares @ (votes == own) for own in votes])
     winning = support >= support.max(axis=0) * (1 - TIE_TOLERANCE)
     lowest = np.where(winning, votes, np.uint16(MAX_LABEL)).min(axis=0)

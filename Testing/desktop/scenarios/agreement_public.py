@@ -56,7 +56,7 @@ def test_bcss_is_named_rated_and_compared(data, workspace):
     assert colours.GetLookupTable().GetTableValue(1) == pytest.approx((200 / 255, 0, 0, 1))
 
     (workspace / "ratings").mkdir()
-    sign_in(panel, "Dr Okafor", workspace / "ratings")
+    sign_in(panel, "Rater A", workspace / "ratings")
     user.press("n", "m", "2")
     user.click(panel.cases.ui.excludeButton)
     user.screenshot("bcss-cases")

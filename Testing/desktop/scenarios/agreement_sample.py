@@ -112,7 +112,7 @@ def test_ratings_are_saved_and_blind_ones_are_kept_apart(panel, workspace):
     assert "NOT saved" in panel.message.text
     user.screenshot("agreement-no-name")
     (workspace / "ratings").mkdir()
-    sign_in(panel, "Dr Okafor", workspace / "ratings")
+    sign_in(panel, "Rater A", workspace / "ratings")
     user.click_cell(panel.cases.ui.mapTable, 0)
     user.press("3", "m", "1")
     user.type_into(panel.cases.bar.ui.commentEdit, "misses 2 glands")

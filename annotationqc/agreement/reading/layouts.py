@@ -47,7 +47,7 @@ class Found:
     labels_file: Path | None = None
 
 
-def find_cases(source: Path | Sequence[Path]) -> Found:
+def find_cases(source: Path | str | Sequence[Path | str]) -> Found:
     if not isinstance(source, str | os.PathLike):
         return _one_case([Path(path) for path in source])
     source = Path(source)

@@ -1,0 +1,43 @@
+slicerMacroBuildScriptedModule(
+  NAME AnnotationAgreement
+  SCRIPTS
+    AnnotationAgreement.py
+    AnnotationAgreementLib/__init__.py
+    AnnotationAgreementLib/export.py
+    AnnotationAgreementLib/open_case.py
+    AnnotationAgreementLib/review.py
+    AnnotationAgreementLib/scene/__init__.py
+    AnnotationAgreementLib/scene/exchange.py
+    AnnotationAgreementLib/scene/linked_slices.py
+    AnnotationAgreementLib/scene/overlays.py
+    AnnotationAgreementLib/source.py
+    AnnotationAgreementLib/widgets/__init__.py
+    AnnotationAgreementLib/widgets/case_views.py
+    AnnotationAgreementLib/widgets/cases_tab.py
+    AnnotationAgreementLib/widgets/compare_tab.py
+    AnnotationAgreementLib/widgets/display.py
+    AnnotationAgreementLib/widgets/export_tab.py
+    AnnotationAgreementLib/widgets/findings_tab.py
+    AnnotationAgreementLib/widgets/legend_table.py
+    AnnotationAgreementLib/widgets/open_tab.py
+    AnnotationAgreementLib/widgets/panel.py
+    AnnotationAgreementLib/widgets/rater_map_view.py
+    AnnotationAgreementLib/widgets/remembered.py
+    AnnotationAgreementLib/widgets/self_test.py
+    AnnotationAgreementLib/widgets/tiles.py
+    AnnotationAgreementLib/widgets/words.py
+  RESOURCES
+    Resources/Icons/AnnotationAgreement.png
+    Resources/UI/AnnotationAgreement.ui
+    Resources/UI/AnnotationAgreementCases.ui
+    Resources/UI/AnnotationAgreementCompare.ui
+    Resources/UI/AnnotationAgreementDisplay.ui
+    Resources/UI/AnnotationAgreementExport.ui
+    Resources/UI/AnnotationAgreementFindings.ui
+    Resources/UI/AnnotationAgreementOpen.ui
+  WITH_GENERIC_TESTS
+  )
+
+if(BUILD_TESTING)
+  slicer_add_python_unittest(SCRIPT AnnotationAgreement.py)
+endif()
