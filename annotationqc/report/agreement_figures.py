@@ -1,6 +1,8 @@
 """The rater map, and a case's maps side by side."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import permutations
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -9,7 +11,7 @@ from matplotlib.transforms import Bbox
 from numpy.typing import NDArray
 
 from annotationqc.agreement.case_result import CaseResult
-from annotationqc.agreement.maps import CaseMaps
+from annotationqc.agreement.maps import CaseMaps, Grid, Index
 from annotationqc.agreement.painting import TIE, CasePainter
 from annotationqc.agreement.rater_map import Point
 from annotationqc.agreement.reading.scheme import Colour
@@ -58,33 +60,30 @@ def rater_map_figure(points: Sequence[Point]) -> Figure:
 def case_figure(
     case: CaseResult, maps: CaseMaps, colours: Mapping[int, Colour], names: Mapping[int, str]
 ) -> Figure:
-    """Of a volume, the slice through its largest dispute."""
+    """Of a volume, the axial slice through its largest dispute."""
     painter = CasePainter(maps, case)
     dispute = painter.largest_dispute(case)
-    plane = dispute.location[2] if dispute else 0
-    annotated = np.zeros(maps.grid.shape[1:], bool)
-    for source in case.voters:
-        annotated |= maps.maps[source][plane] > 0
-    down, across = _window(annotated)
+    section = partial(axial_section, maps.grid, dispute.location if dispute else (0, 0, 0))
+    down, across = _window(np.any([section(maps.maps[rater]) for rater in case.voters], axis=0))
 
     palette = np.zeros((max(colours) + 1, 3), np.uint8)
     palette[list(colours)] = list(colours.values())
     pictures, shown = [], set()
     for source in (*case.voters, *case.algorithms, "staple"):
-        labels = painter.labels(case, source)[plane, down, across]
+        labels = section(painter.labels(case, source))[down, across]
         shown.update(np.unique(labels).tolist())
         score = f"\n{case.score(source)}".replace(" (", "\n(") if case.settings.gleason else ""
         pictures.append((METHOD_NAMES.get(source, source) + score, palette[labels]))
     greys = np.linspace((255, 255, 255), (0, 0, 0), TIE)
     heat_colours = np.vstack([greys, _TIE_COLOUR]).astype(np.uint8)
     pictures.append(
-        ("Disagreement", heat_colours[painter.heat(case, "majority")[plane, down, across]])
+        ("Disagreement", heat_colours[section(painter.heat(case, "majority"))[down, across]])
     )
 
     rows = -(-len(pictures) // _COLUMNS)
     columns = -(-len(pictures) // rows)
     figure = new_figure(10, rows * (min(10 / columns, 2.2) + 0.55) + 0.4)
-    _, height, width = maps.grid.spacing
+    _, height, width = (maps.grid.spacing[axis] for axis in _axial_axes(maps.grid))
     for number, (title, picture) in enumerate(pictures, start=1):
         axes = figure.add_subplot(rows, columns, number, xticks=[], yticks=[])
         axes.imshow(picture, interpolation="nearest", aspect=height / width)
@@ -95,6 +94,24 @@ def case_figure(
     texts = [name.replace("$", r"\$") for name, _ in entries]
     figure.legend(handles, texts, loc="outside lower center", ncols=8, fontsize=8, frameon=False)
     return figure
+
+
+def axial_section(grid: Grid, through: Index, values: NDArray) -> NDArray:
+    """Anterior up and the patient's right on the left, however the file is stored."""
+    if grid.shape[0] == 1:
+        return values[0]
+    normal, down, across = _axial_axes(grid)
+    section = values.transpose(normal, down, across)[through[2 - normal]]
+    forwards, rightwards = grid.ijk_to_ras[1, 2 - down] > 0, grid.ijk_to_ras[0, 2 - across] > 0
+    return section[:: -1 if forwards else 1, :: -1 if rightwards else 1]
+
+
+def _axial_axes(grid: Grid) -> tuple[int, ...]:
+    """The array's axes that lie nearest to S, A and R. A picture keeps its own."""
+    if grid.shape[0] == 1:
+        return 0, 1, 2
+    along = np.abs(grid.ijk_to_ras[2::-1, 2::-1] / grid.spacing)
+    return max(permutations(range(3)), key=lambda axes: along[range(3), axes].sum())
 
 
 def _window(annotated: NDArray[np.bool_]) -> list[slice]:

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from agreement_helpers import analysis_of
@@ -7,6 +9,7 @@ from annotationqc.agreement.distances import surface_distances, surfaces
 from annotationqc.agreement.maps import CaseMaps, Grid
 from annotationqc.agreement.painting import TIE, CasePainter
 from annotationqc.errors import InputError
+from annotationqc.report.agreement_figures import axial_section
 
 
 def painted(stack):
@@ -68,3 +71,16 @@ def test_surface_distances_equal_those_between_simpleitks_contours(slices):
     expected = max(np.percentile(there, 95), np.percentile(back, 95)), np.r_[there, back].mean()
     found = surface_distances(*(surfaces(ball, spacing)[1] for ball in balls))
     assert found == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+@pytest.mark.parametrize("signs", [(1, 1, 1), (-1, 1, 1), (1, -1, -1)])
+def test_the_report_pictures_a_volume_as_a_radiologist_sees_it(order, signs):
+    matrix = np.eye(4)
+    matrix[:3, :3] = (np.diag(signs) * (1, 2, 3))[:, order]
+    grid = Grid((4, 5, 6), matrix, physical=True)
+    right, anterior, superior = np.tensordot(matrix[:3, :3], np.indices(grid.shape)[::-1], 1)
+    through = (3, 2, 1)
+    assert (np.diff(axial_section(grid, through, right), axis=1) < 0).all()
+    assert (np.diff(axial_section(grid, through, anterior), axis=0) < 0).all()
+    assert (axial_section(grid, through, superior) == grid.ras(through)[2]).all()
