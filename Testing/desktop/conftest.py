@@ -42,6 +42,8 @@ def in_slicer(slicer_executable, tmp_path):
         origin = Path(importlib.util.find_spec(name).origin)
         source = origin.parent if origin.name == "__init__.py" else origin
         (lent / source.name).symlink_to(source)
+        for metadata in source.parent.glob(f"{name}-*.dist-info"):
+            (lent / metadata.name).symlink_to(metadata)
     home = tmp_path / "home"
     settings = home / ".config" / "slicer.org" / "Slicer.ini"
     settings.parent.mkdir(parents=True)

@@ -28,6 +28,20 @@ def mount(child: Any, placeholder: Any) -> None:
     layout.addWidget(child)
 
 
+def size_to_open_page(tabs: Any) -> None:
+    """Otherwise every page is as tall as the tallest, and a short one gets a scroll bar."""
+    stack = tabs.widget(0).parent()
+
+    def resize(shown: int) -> None:
+        for index in range(stack.count):
+            for child in stack.widget(index).children():
+                if child.isWidgetType():
+                    child.visible = index == shown
+
+    stack.currentChanged.connect(resize)
+    resize(stack.currentIndex)
+
+
 class Message:
     """One line or paragraph of news, hidden while there is none."""
 

@@ -39,7 +39,9 @@ class LinkedSlices:
         self._sizes = {node: node.GetDimensions() for node in nodes}
         self._apply()
         for node in nodes:
-            self._observers.observe(node, vtk.vtkCommand.ModifiedEvent, partial(self._follow, node))
+            # Ahead of Slicer's own observers, inside which a node ignores a new field of view.
+            follow = partial(self._follow, node)
+            self._observers.observe(node, vtk.vtkCommand.ModifiedEvent, follow, 1000)
 
     def close(self) -> None:
         self._observers.clear()

@@ -14,8 +14,8 @@ from annotationqc.scene.volumes import add_volume, set_voxels
 
 # From few to most pairs of raters differing. It darkens steadily, so it needs no colour vision.
 HEAT = ((255, 247, 160), (250, 150, 30), (150, 20, 10))
-TIE_COLOUR = (0, 230, 255)
-DIFFERENCE_COLOUR = (255, 225, 0)
+# For ties and differences, which are never shown together. No label has it by default.
+MARK_COLOUR = (0, 230, 255)
 
 
 class Overlays:
@@ -33,8 +33,8 @@ class Overlays:
         }
         ramp = [np.interp(range(TIE), (1, 50, 90), channel) for channel in zip(*HEAT, strict=True)]
         heat = {n: (f"{n}%", colour) for n, colour in enumerate(zip(*ramp, strict=True))}
-        _fill(self._tables["heat"], heat | {TIE: ("tie", TIE_COLOUR)})
-        _fill(self._tables["difference"], {1: ("differ", DIFFERENCE_COLOUR)})
+        _fill(self._tables["heat"], heat | {TIE: ("tie", MARK_COLOUR)})
+        _fill(self._tables["difference"], {1: ("differ", MARK_COLOUR)})
 
     def set_legend(self, legend: Mapping[int, tuple[str, Colour]]) -> None:
         _fill(self._tables["labels"], legend)

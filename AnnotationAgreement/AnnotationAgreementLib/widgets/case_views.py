@@ -50,17 +50,15 @@ class CaseViews:
         self._hide_segmentations()
         self._arrange(max(len(tiles), 1))
         overlays.set_legend(legend_of(review))
-        if state != self._painted:
-            self._painted, self.tiles = None, []
-            overlays.release()
-            try:
+        try:
+            if state != self._painted:
+                self._painted, self.tiles = None, []
+                overlays.release()
                 if tiles:
                     self._paint(review, tiles, overlays)
                 self._painted, self.tiles = state, list(tiles)
-            finally:
-                self._assign(overlays)
-                self.write_captions(review)
-        else:
+        finally:  # Every time, since Segment Editor empties the label layer of all views.
+            self._assign(overlays)
             self.write_captions(review)
 
     def write_captions(self, review: Review) -> None:

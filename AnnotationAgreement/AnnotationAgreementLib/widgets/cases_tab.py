@@ -4,13 +4,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import qt
 import slicer
 from slicer.i18n import tr as _
 
 from AnnotationAgreementLib.open_case import Tile
 from AnnotationAgreementLib.review import Review
 from AnnotationAgreementLib.widgets import tiles
-from AnnotationAgreementLib.widgets.words import label_name, percent, score_text, source_name
+from AnnotationAgreementLib.widgets.words import label_name, patterns_text, percent, source_name
 from annotationqc.desktop.forms import Message, load_form, mount
 from annotationqc.desktop.rater_desk import RaterDesk
 from annotationqc.desktop.rating_bar import RatingBar
@@ -33,6 +34,9 @@ class CasesTab:
         self._rated: tuple[str, str, bool] | None = None
         self._selected_at = 0.0
         self.table = SortableTable(ui.mapTable)
+        # Long names give way, so that the labels and ratings stay in view.
+        ui.mapTable.horizontalHeader().setStretchLastSection(False)
+        ui.mapTable.horizontalHeader().setSectionResizeMode(0, qt.QHeaderView.Stretch)
         self.bar = RatingBar(self._rate)
         mount(desk.widget, ui.deskPlace)
         mount(self.bar.widget, ui.barPlace)
@@ -79,7 +83,7 @@ class CasesTab:
             [
                 (
                     tiles.title(review, Tile("labels", name)),
-                    score_text(case.score(name)) if gleason else "",
+                    patterns_text(case.score(name)) if gleason else "",
                     "",
                     self._rating_text(name),
                 )
@@ -105,7 +109,7 @@ class CasesTab:
         item = review.case_name, review.selected, review.blind
         if item != self._rated:
             self._rated, self._selected_at = item, time.monotonic()
-        note = _("Rating: {name}").format(name=source_name(review, review.selected))
+        note = _("Chosen: {name}").format(name=source_name(review, review.selected))
         self.bar.show(item, self._rating(review.selected), note)
 
     def show_pointer(self, ras: tuple[float, ...] | None) -> None:
@@ -124,6 +128,7 @@ class CasesTab:
     def close(self) -> None:
         self.bar.save_comment()
         self.bar.disable("")
+        self.ui.modeBox.currentIndex = 0
         self._review = self._rated = None
 
     def _case_text(self, place: int, name: str) -> str:

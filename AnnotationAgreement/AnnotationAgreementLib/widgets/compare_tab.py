@@ -12,7 +12,7 @@ from slicer.i18n import tr as _
 
 from AnnotationAgreementLib.review import Review
 from AnnotationAgreementLib.widgets.rater_map_view import RaterMapView
-from AnnotationAgreementLib.widgets.words import estimate_text, interval, number, source_name
+from AnnotationAgreementLib.widgets.words import estimate_text, kappa_cell_text, source_name
 from annotationqc.agreement.analysis import Pair
 from annotationqc.agreement.rater_map import rater_map
 from annotationqc.agreement.settings import ANY_RATER, without
@@ -79,20 +79,23 @@ class CompareTab:
 
     def _fill_raters(self, review: Review) -> None:
         names = [*review.analysis.raters, *review.analysis.algorithms]
+        across = names[:-1] if review.analysis.algorithms else names  # Its row says it all.
         self.cells = {
             (row, column): (a, b)
             for row, a in enumerate(names)
-            for column, b in enumerate(names)
+            for column, b in enumerate(across)
             if a != b or a == ANY_RATER
         }
-        self._fill(review, names, [source_name(review, name) for name in names])
+        self._fill(review, names, [source_name(review, name) for name in across])
 
     def _fill_consensuses(self, review: Review) -> None:
         analysis, self.cells, headings = review.analysis, {}, []
         names = [*analysis.raters, *analysis.algorithms]
         for method in analysis.methods:
-            column, consensus = len(headings), source_name(review, method)
-            headings += [f"{consensus}\n{_('with own vote')}", f"{consensus}\n{_('without')}"]
+            column, consensus = len(headings), source_name(review, method).replace(" ", "\n")
+            headings += [
+                f"{consensus}\n{way}" for way in (_("with\nown vote"), _("without\nown vote"))
+            ]
             for row, name in enumerate(names):
                 if name in analysis.raters:
                     self.cells[row, column] = name, method
@@ -149,8 +152,7 @@ class CompareTab:
 
 def _kappa_cell(review: Review, pair: Pair) -> Any:
     kappa = review.analysis.kappa(*pair, review.measure)
-    lines = [f"{number(kappa.value)} ({kappa.n})", interval(kappa)]
-    cell = qt.QTableWidgetItem("\n".join(filter(None, lines)) if kappa.n else "–")
+    cell = qt.QTableWidgetItem(kappa_cell_text(kappa))
     cell.setTextAlignment(qt.Qt.AlignCenter)
     a, b = (source_name(review, source) for source in pair)
     tip = _("{a} and {b}: kappa {kappa}").format(a=a, b=b, kappa=estimate_text(kappa))

@@ -11,7 +11,7 @@ from slicer.i18n import tr as _
 from AnnotationAgreementLib.open_case import Box, Tile
 from AnnotationAgreementLib.review import Review
 from AnnotationAgreementLib.scene.linked_slices import PLANES
-from AnnotationAgreementLib.scene.overlays import DIFFERENCE_COLOUR, HEAT, TIE_COLOUR
+from AnnotationAgreementLib.scene.overlays import HEAT, MARK_COLOUR
 from AnnotationAgreementLib.widgets.case_views import CaseViews
 from AnnotationAgreementLib.widgets.words import label_name
 from annotationqc.agreement.maps import Grid, Index
@@ -119,9 +119,9 @@ class Display:
         entries += ["…"] * (len(listed) > _MOST_IN_LEGEND)
         kinds = {tile.kind for tile in tiles}
         if "heat" in kinds:
-            entries += [_entry(_("few to most differ"), *HEAT), _entry(_("tie"), TIE_COLOUR)]
+            entries += [_entry(_("few to most differ"), *HEAT), _entry(_("tie"), MARK_COLOUR)]
         if "difference" in kinds:
-            entries.append(_entry(_("differ"), DIFFERENCE_COLOUR))
+            entries.append(_entry(_("differ"), MARK_COLOUR))
         self.ui.legendLabel.text = "&nbsp; ".join(entries)
 
 

@@ -19,7 +19,7 @@ from AnnotationAgreementLib.widgets.open_tab import OpenTab
 from AnnotationAgreementLib.widgets.words import method_name, source_name
 from annotationqc.agreement.analysis import Pair
 from annotationqc.agreement.settings import Settings
-from annotationqc.desktop.forms import Message, load_form, mount
+from annotationqc.desktop.forms import Message, load_form, mount, size_to_open_page
 from annotationqc.desktop.job import Job
 from annotationqc.desktop.keys import Keys
 from annotationqc.desktop.layouts import Layouts
@@ -59,6 +59,7 @@ class Panel:
             (self.display, ui.displayPlace),
         ):
             mount(part.widget, place)
+        size_to_open_page(ui.tabs)
         controls = self.display.ui
         looking = {"O": controls.outlineBox.click, "D": controls.disputeButton.click}
         looking["R"] = controls.fitButton.click

@@ -60,9 +60,13 @@ def legend_of(review: Review) -> dict[int, tuple[str, Colour]]:
     return {label: (label_name(review, label), review.legend.colour(label)) for label in labels}
 
 
+def patterns_text(score: GleasonScore) -> str:
+    return score.patterns if score.primary else _("benign")
+
+
 def score_text(score: GleasonScore) -> str:
     if not score.primary:
-        return _("benign")
+        return patterns_text(score)
     text = _("{patterns}, group {group}").format(patterns=score.patterns, group=score.group)
     also = _(" (also {pattern})").format(pattern=score.higher_pattern)
     return text + also * bool(score.higher_pattern)
@@ -77,13 +81,15 @@ def number(value: float) -> str:
     return _("n/a") if math.isnan(value) else f"{round(value, 2) + 0.0:.2f}"
 
 
-def interval(estimate: Estimate) -> str:
-    """Empty if there is none."""
-    if math.isnan(estimate.low):
-        return ""
-    return _("{low} to {high}").format(low=number(estimate.low), high=number(estimate.high))
-
-
 def estimate_text(estimate: Estimate) -> str:
-    details = filter(None, [interval(estimate), f"n={estimate.n}", estimate.reason])
-    return f"{number(estimate.value)} ({', '.join(details)})"
+    interval = _("{low} to {high}").format(low=number(estimate.low), high=number(estimate.high))
+    details = ["" if math.isnan(estimate.low) else interval, f"n={estimate.n}", estimate.reason]
+    return f"{number(estimate.value)} ({', '.join(filter(None, details))})"
+
+
+def kappa_cell_text(kappa: Estimate) -> str:
+    """Narrow, so that six raters fit across the panel."""
+    text = f"{number(kappa.value)} ({kappa.n})"
+    if not math.isnan(kappa.low):
+        text += f"\n{number(kappa.low)}, {number(kappa.high)}".replace("0.", ".")
+    return text if kappa.n else "–"

@@ -7,7 +7,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from annotationqc.desktop import dialogs
-from annotationqc.desktop.forms import Message, load_form, mount
+from annotationqc.desktop.forms import Message, load_form, mount, size_to_open_page
 from annotationqc.desktop.job import Job
 from annotationqc.desktop.layouts import Layouts
 from annotationqc.errors import InputError
@@ -55,6 +55,7 @@ class Panel:
             (self.rater_page, ui.raterPlace),
         ):
             mount(part.widget, place)
+        size_to_open_page(ui.tabs)
         ui.tabs.connect("currentChanged(int)", lambda _index: self._refresh())
         self._observers = OwnedNodes(slicer.mrmlScene)
         self._observers.observe(slicer.mrmlScene, slicer.mrmlScene.StartCloseEvent, self._empty)

@@ -66,7 +66,7 @@ def test_gleason2019_is_recognised_and_an_algorithm_can_be_marked(cohort):
     go_to(panel, "compare")
     user.screenshot("agreement-unmatched")
     user.click_cell(panel.compare.ui.kappaTable, 0, 0)
-    assert len(titles(panel)) == 5
+    assert titles(panel) == ["Maps2_T", "Maps3_T", "Where they differ"]
 
 
 def test_bad_maps_in_a_manifest_are_findings(tmp_path):

@@ -13,8 +13,8 @@ def current_panel():
 def fresh_panel():
     slicer.mrmlScene.Clear()
     slicer.util.selectModule("AnnotationAgreement")
-    user.settle()
     current_panel().message.clear()
+    user.settle(0.3)
     return current_panel()
 
 
@@ -56,7 +56,7 @@ def middles_and_scales(panel):
         node = widget.mrmlSliceNode()
         width, height, _ = node.GetDimensions()
         middle = node.GetXYToRAS().MultiplyPoint((width / 2, height / 2, 0, 1))[:3]
-        places.append((*middle, node.GetFieldOfView()[1] / height))
+        places.append((*middle, np.linalg.norm(node.GetXYToRAS().MultiplyPoint((0, 1, 0, 0)))))
     return np.array(places)
 
 
@@ -88,7 +88,9 @@ def assert_kappas_equal(panel, folder):
         kappa, low, high = (
             row[key] and f"{float(row[key]):z.2f}" for key in ("kappa", "low", "high")
         )
-        expected = f"{kappa or 'n/a'} ({row['n']})" + (low and f"\n{low} to {high}")
+        expected = f"{kappa or 'n/a'} ({row['n']})" + (
+            low and f"\n{low}, {high}".replace("0.", ".")
+        )
         assert text == (expected if int(row["n"]) else "–")
 
 

@@ -61,6 +61,10 @@ def test_bcss_is_named_rated_and_compared(data, workspace):
     user.click(panel.cases.ui.excludeButton)
     user.screenshot("bcss-cases")
     assert titles(panel)[1].endswith("(excluded)")
+    first, second = middles_and_scales(panel)[:, 3]
+    assert first == pytest.approx(second, rel=0.02), (
+        "the views were resized, and must keep one zoom"
+    )
     assert_fits_the_window()
 
     go_to(panel, "compare")

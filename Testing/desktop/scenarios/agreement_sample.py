@@ -58,6 +58,9 @@ def test_the_sample_opens_on_its_worst_case_with_a_view_for_each_rater(panel):
         assert np.array_equal(shown(panel, number)[0], file_of(panel, rater))
         assert scores[rater].replace("0+0, group 0", "benign") in captions(panel)[number]
     assert user.controls_without_tooltip(panel.widget) == []
+    go_to(panel, "open")
+    user.screenshot("agreement-open")
+    go_to(panel, "cases")
 
 
 def test_zoom_and_pan_move_every_view(panel):
@@ -250,10 +253,11 @@ def test_the_consensus_can_be_painted_on_in_segment_editor(panel):
     editor.setActiveEffect(None)
     slicer.util.selectModule("AnnotationAgreement")
     assert not node.GetDisplayNode().GetVisibility2D()
+    assert np.array_equal(shown(panel, titles(panel).index("Weighted vote")), consensus)
 
 
 def test_the_dark_theme(panel):
-    slicer.app.setStyle("Dark Slicer")
+    user.choose_dark_theme()
     panel.message.clear()
     for page in ("open", "cases", "compare", "findings"):
         go_to(panel, page)

@@ -10,9 +10,9 @@ import user
 def fresh_panel():
     slicer.mrmlScene.Clear()
     slicer.util.selectModule("LandmarkQC")
-    user.settle()
     panel = slicer.util.getModuleWidget("LandmarkQC").panel
     panel.message.clear()
+    user.settle(0.3)
     return panel
 
 

@@ -86,3 +86,11 @@ def test_the_impact_tab_ranks_methods_and_shows_a_region(panel, tmp_path):
     assert f"{farthest:.1f} mm" in panel.message.text
     steps.assert_fits_the_window()
     user.screenshot("landmarks-impact")
+
+
+def test_the_dark_theme(panel):
+    user.choose_dark_theme()
+    for page in ("open", "review", "dataset", "impact", "study"):
+        user.click_tab(panel.ui.tabs, getattr(panel.ui, f"{page}Page"))
+        user.screenshot(f"landmarks-dark-{page}")
+        steps.assert_fits_the_window()

@@ -24,7 +24,7 @@ def settle(seconds=0.15):
     qt.QCoreApplication.sendPostedEvents(None, qt.QEvent.DeferredDelete)
 
 
-def wait_until(condition, seconds=180):
+def wait_until(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
@@ -204,6 +204,12 @@ def click_last(button):
 def click_and_pick(button, path, then=None):
     """Click a button that opens a file or folder dialog, and type the path into that."""
     answering(lambda: click(button), picking(path), *filter(None, [then]))
+
+
+def choose_dark_theme():
+    slicer.app.setStyle("Dark Slicer")
+    slicer.app.setPalette(slicer.app.style().standardPalette())
+    settle()
 
 
 def screenshot(name):
