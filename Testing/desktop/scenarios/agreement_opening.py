@@ -130,7 +130,7 @@ def test_segmentations_and_label_maps_from_the_scene():
     assert "at least two" in panel.message.text
     for node in nodes:
         ui.mapsBox.check(node)
-    user.choose(ui.imageBox, 1)
+    user.choose(ui.imageBox.findChild("QComboBox"), 1)
     user.screenshot("agreement-from-scene")
     user.click(ui.useSceneButton)
     analyse(panel)
@@ -143,6 +143,8 @@ def test_segmentations_and_label_maps_from_the_scene():
     slicer.util.selectModule("Data")
     assert nodes[0].GetDisplayNode().GetVisibility2D()
     assert nodes[0].GetStorageNode() is None
+    for node in nodes:  # Slicer itself logs an error on closing a scene with two segmentations.
+        scene.RemoveNode(node)
 
 
 def test_closing_leaving_and_reloading_leave_nothing_behind(cohort):

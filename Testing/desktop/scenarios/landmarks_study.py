@@ -47,11 +47,11 @@ def test_the_coordinator_creates_the_study(workspace):
     user.click_tab(panel.ui.tabs, panel.ui.studyPage)
     panel.study_tab.ui.ratersEdit.text = ", ".join(RATERS)
     user.type_into(panel.study_tab.ui.seedEdit, "7")
+    user.screenshot("study-create")
     (workspace / "study").mkdir()
     user.click_and_pick(panel.study_tab.ui.createButton, workspace / "study")
     user.wait_until(lambda: not panel.job.running)
     assert "Created a study" in panel.message.text
-    user.screenshot("study-created")
     for place, rater in enumerate(RATERS):
         shutil.move(workspace / "study" / "raters" / rater, workspace / f"sent {place}")
 

@@ -124,7 +124,7 @@ def click_cell(table, row, column=0):
 def choose(combo, index):
     click(combo)
     view = combo.view()
-    item = view.model().index(index, 0)
+    item = view.model().index(index, 0, view.rootIndex())
     view.scrollTo(item)
     middle = view.visualRect(item).center()
     settle(0.5)  # a list ignores a click that comes just after it opens
