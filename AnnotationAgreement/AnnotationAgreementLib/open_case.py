@@ -74,4 +74,4 @@ def pattern_shares(case: CaseResult, source: str) -> dict[int, float]:
 def annotated_share(case: CaseResult, combinations: NDArray[np.bool_]) -> float:
     """Of the pixels that anyone annotated, the share that has these combinations of votes."""
     counts = case.pixels.counts * (case.pixels.votes.any(axis=0) | combinations)
-    return float(counts @ combinations / max(counts.sum(), 1))
+    return int(counts @ combinations) / max(int(counts.sum()), 1)

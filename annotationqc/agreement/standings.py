@@ -101,7 +101,7 @@ def standing(analysis: Analysis, algorithm: str, method: str, measure: Measure) 
         reference = without(method, rater)
         both = [analysis.sums.kappa_sums(name, reference, measure) for name in (algorithm, rater)]
         sums = np.stack(both, axis=1)
-        sums *= sums[..., CASES].all(axis=1)[:, None, None]
+        sums *= sums[..., [CASES]].all(axis=1, keepdims=True)
         own, theirs = analysis.estimate(sums, lambda totals: kappa_from_sums(totals, costs))
         [difference] = analysis.estimate(
             sums[:, None], lambda totals: kappa_from_sums(totals, costs) @ [1, -1], (-2, 2)

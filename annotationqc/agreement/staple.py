@@ -57,7 +57,7 @@ class Staple:
             votes = self.table.votes[:, part]
             chances = _expectation(chosen, _logarithms(self.priors, self.confusions))
             outside = ~votes.any(axis=0) & self.confined
-            ruled_out = ~chances.any(axis=0) & ~outside
+            ruled_out = (chances.max(axis=0) == 0) & ~outside
             by_vote = ruled_out | outside
             chances[:, by_vote] = (votes[:, None, by_vote] == self.labels[:, None]).mean(axis=0)
             yield chances, ruled_out

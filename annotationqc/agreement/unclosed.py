@@ -109,7 +109,7 @@ def _mistaken_outlines(
 
 
 def _mostly_thin(reduced: ReducedSlice, label: int) -> bool:
-    return 2 * np.count_nonzero(reduced.thin(label)) > np.count_nonzero(reduced.mask(label))
+    return bool(2 * np.count_nonzero(reduced.thin(label)) > np.count_nonzero(reduced.mask(label)))
 
 
 def _has_same_line(other: ReducedSlice, outline: Outline) -> bool:
@@ -123,7 +123,7 @@ def _has_same_line(other: ReducedSlice, outline: Outline) -> bool:
 def _finding(
     case: CaseMaps, rater: str, outline: Outline, factor: int, axis: int, number: int
 ) -> Finding:
-    def index(row: int, column: int) -> Index:
+    def index(row: int | np.integer, column: int | np.integer) -> Index:
         position = [int(row), int(column)]
         position.insert(axis, number)
         k, j, i = np.minimum(position, np.subtract(case.grid.shape, 1)).tolist()

@@ -69,7 +69,8 @@ def _geometry(path: Path, reader: Any) -> Geometry:
     matrix = np.eye(4)
     matrix[:n, :n] = np.reshape(reader.GetDirection(), (n, n)) * reader.GetSpacing()
     matrix[:n, 3] = reader.GetOrigin()
-    return Geometry((*reader.GetSize(), 1)[:3], LPS_TO_RAS @ matrix)
+    columns, rows, slices = [*reader.GetSize(), 1][:3]
+    return Geometry((columns, rows, slices), LPS_TO_RAS @ matrix)
 
 
 def _check_complete(file: Path, shown: Path, reader: Any) -> None:

@@ -22,7 +22,8 @@ class DecimalMarks:
 
     @staticmethod
     def seen_in(cells: Iterable[str], separator: str) -> DecimalMarks:
-        seen, doubtful = set(), set()
+        seen: set[str] = set()
+        doubtful: set[str] = set()
         for cell in cells:
             if match := _DECIMAL.fullmatch(cell):
                 (doubtful if _EITHER.fullmatch(cell) else seen).add(match[1])

@@ -30,7 +30,8 @@ def read_points(
 
 def read_case(files: CaseFiles, options: ReadOptions) -> Case:
     own = {name: value for name, value in vars(files.options).items() if value is not None}
-    options = replace(options, **(own | {"accept_outside": options.accept_outside}))
+    own["accept_outside"] = options.accept_outside
+    options = replace(options, **own)
     findings = list(files.findings)
     stored = _stored_lists(files.points)
     if files.index_base is not None and options.frame in (None, "voxel"):

@@ -58,7 +58,7 @@ def pair_lists(fixed: PointList, moving: PointList, pair_by: str | None = None) 
 def _match(fixed: PointList, moving: PointList, pair_by: str | None, source: str) -> _Match:
     labels = _labels(fixed), _labels(moving)
     counts = len(labels[0]), len(labels[1])
-    whole = [
+    whole: list[list[Key]] = [
         [(" ".join(label.casefold().split()),) if label else () for label in side]
         for side in labels
     ]

@@ -34,7 +34,9 @@ def judge(case: Case, prediction: Prediction, shared: float | None) -> list[Land
 
     likely = (scores >= LIKELY_SCORE) & (lengths > _ONE_VOXEL * max(case.voxel_size or (0,)))
     voxel = np.maximum(evidence.grid_steps(pairs), min(case.voxel_size or (0,)))
-    rounding = (np.abs(misses) <= _ONE_VOXEL * voxel + floor).all(axis=1) & voxel.any()
+    rounding = np.logical_and(
+        (np.abs(misses) <= _ONE_VOXEL * voxel + floor).all(axis=1), voxel.any()
+    )
     unsure = (scores >= UNSURE_SCORE) & ~rounding
     aligned = prediction.motion.undo(pairs.moving) - pairs.fixed
     is_global = evidence.times_usual(evidence.overall_epsilon(aligned), floor) >= GLOBAL_EPSILON

@@ -32,8 +32,8 @@ def stain(patterns: LabelMap, core: NDArray[np.bool_], random: np.random.Generat
     draw = ImageDraw.Draw(picture)
     for x, y in random.uniform(0, side, (1800, 2)):
         _nucleus(draw, x, y, 1.1, random)
-    for pattern, (radius, distance) in _GLANDS.items():
-        radius *= side / 1000
+    for pattern, (per_mille, distance) in _GLANDS.items():
+        radius = per_mille * (side / 1000)
         for x, y in _places(patterns == pattern, radius * distance, random):
             _gland(draw, pattern, np.array([x, y]), radius * random.uniform(0.75, 1.1), random)
     picture.paste(_GLASS, mask=Image.fromarray(~core))

@@ -50,7 +50,8 @@ class LinkedSlices:
     def frame(self, grid: Grid, plane: str, box: Box, through: Index, margin: float) -> None:
         """Hold the box in view, on the slice through a pixel. A picture has only its own plane."""
         axes = _view_axes(grid, plane)
-        corners = np.array([grid.ras(corner) for corner in product(*zip(*box, strict=True))]) @ axes
+        indices = product(*zip(*box, strict=True))
+        corners = np.array([grid.ras((i, j, k)) for i, j, k in indices]) @ axes
         middle = corners.mean(axis=0)
         middle[2] = grid.ras(through) @ axes[:, 2]
         self._slice_to_ras = np.eye(4)

@@ -113,11 +113,11 @@ class CasesTab:
         self.bar.show(item, self._rating(review.selected), note)
 
     def show_pointer(self, ras: tuple[float, ...] | None) -> None:
-        review = self.review
-        index = review.open_case().index_at(ras) if ras else None
+        review, opened = self.review, self.review.open_case()
+        index = opened.index_at(ras) if ras else None
         for row, name in enumerate(review.maps):
-            label = index and review.open_case().label_at(review.case, name, index)
-            self.table.set_cell(row, _UNDER_POINTER, label_name(review, label) if index else "")
+            text = index and label_name(review, opened.label_at(review.case, name, index))
+            self.table.set_cell(row, _UNDER_POINTER, text or "")
 
     def select(self, rater: str) -> None:
         if self._review and rater in self.review.maps and rater != self.review.selected:

@@ -89,7 +89,8 @@ class CompareTab:
         self._fill(review, names, [source_name(review, name) for name in across])
 
     def _fill_consensuses(self, review: Review) -> None:
-        analysis, self.cells, headings = review.analysis, {}, []
+        analysis, self.cells = review.analysis, {}
+        headings: list[str] = []
         names = [*analysis.raters, *analysis.algorithms]
         for method in analysis.methods:
             column, consensus = len(headings), source_name(review, method).replace(" ", "\n")

@@ -91,7 +91,7 @@ class OpenTab:
         assert source and legend
         settings.check_names(source.cohort.raters)
         self._remember()
-        command = [*source.command(settings), "--no-report", "--out", source.work]
+        command = [*source.command(settings), "--no-report", "--out", str(source.work)]
         self._job.start(
             _("Analysing"), command, lambda: self._on_analysed(source, settings, legend)
         )

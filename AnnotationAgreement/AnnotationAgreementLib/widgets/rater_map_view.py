@@ -59,7 +59,8 @@ class RaterMapView:
             chart.set_series(_("error of {name}").format(name=name), x, y, line)
         for kind, style in _STYLES.items():
             own = [n for n, point in enumerate(points) if point.kind == kind]
-            chart.set_series(kind, *self._places[own].T, style, [names[n] for n in own])
+            x, y = self._places[own].T
+            chart.set_series(kind, x, y, style, [names[n] for n in own])
         self.plot.show(chart, list(_STYLES))
 
     def close(self) -> None:

@@ -30,4 +30,5 @@ def check_sample(test: TestCase, panel: Any) -> None:
     for rater, view in zip(review.maps, panel.display.views.widgets, strict=False):
         shown = view.sliceLogic().GetLabelLayer().GetVolumeNode()
         with Image.open(files[rater]) as picture:
-            test.assertTrue(np.array_equal(slicer.util.arrayFromVolume(shown)[0], picture))
+            stored = np.asarray(picture)
+        test.assertTrue(np.array_equal(slicer.util.arrayFromVolume(shown)[0], stored))

@@ -1,5 +1,6 @@
 """Which reader reads which file."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from annotationqc.agreement.reading.dicom_seg import open_dicom_seg
@@ -14,7 +15,7 @@ from annotationqc.files.folders import suffix_of
 MAX_FILE_BYTES = 2**32
 
 # JPEG is among the pictures, so that it is refused with the reason and not passed over.
-_READERS = {
+_READERS: dict[str, Callable[[Path], MapFile | Drawing]] = {
     **dict.fromkeys(pictures.SUFFIXES, open_picture),
     **dict.fromkeys(itk_images.SUFFIXES, open_volume),
     ".geojson": read_geojson,

@@ -23,7 +23,7 @@ Bounds = tuple[float, float, float, float]
 def bounds_of(drawings: Iterable[Drawing]) -> Bounds:
     rings = [ring for drawing in drawings for p in drawing.polygons for ring in p.rings]
     points = np.concatenate(rings) if rings else np.zeros((1, 2))
-    left, top, right, bottom = *points.min(axis=0).tolist(), *points.max(axis=0).tolist()
+    (left, top), (right, bottom) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
     return left, top, right, bottom
 
 
