@@ -5,7 +5,7 @@ project(AnnotationQC)
 # The index reads these as literal text. docs/releasing.md says what to set before submitting.
 set(EXTENSION_HOMEPAGE "https://example.org/SlicerAnnotationQC")
 set(EXTENSION_ICONURL "https://example.org/SlicerAnnotationQC/main/Resources/AnnotationQC.png")
-set(EXTENSION_SCREENSHOTURLS "https://example.org/SlicerAnnotationQC/main/docs/images/landmarks-review.png")
+set(EXTENSION_SCREENSHOTURLS "https://example.org/SlicerAnnotationQC/main/docs/images/landmarks-review.png https://example.org/SlicerAnnotationQC/main/docs/images/agreement-cases.png")
 set(EXTENSION_CONTRIBUTORS "The AnnotationQC developers")
 set(EXTENSION_DESCRIPTION "Checks the hand-made landmarks and segmentations that algorithms are ranked against: finds suspect landmarks, runs blinded reader studies, and shows where experts disagree.")
 set(EXTENSION_DEPENDS "NA")

@@ -52,8 +52,9 @@ def measure(folder):
     for x, y in plot.pixels(random.choice(tab.display.cloud.chart.points["normal"], CLICKS)):
         interactor.SetEventPosition(round(x), round(y))
         interactor.InvokeEvent(vtk.vtkCommand.LeftButtonPressEvent)
+        slicer.app.pauseRender()  # Slicer draws a view that is overdue from inside the click.
         own.append(milliseconds(lambda: interactor.InvokeEvent("LeftButtonReleaseEvent")))
-        drawing.append(milliseconds(draw))
+        drawing.append(milliseconds(slicer.app.resumeRender) + milliseconds(draw))
         rows.add(tab.review.row)
     print(f"{CLICKS} clicks led to {len(rows)} of {LANDMARKS} landmarks")
     print(f"click to jump: median {np.median(own):.0f} ms, worst {max(own):.0f} ms (target 50)")

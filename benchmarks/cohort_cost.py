@@ -99,6 +99,7 @@ def main(data, scratch, cases=12):
     decoding = cost(DECODE, scratch / "full")[0]
     fixed, baseline = agree(scratch / "tiny", *options)
     tenth, two = agree(scratch / "tenth", *options)[0], agree(scratch / "two", *options)[1]
+    report_baseline = agree(scratch / "tiny", "--gleason")[1]
     reported, reported_peak = agree(scratch / "full", "--gleason")
     seconds, peak = agree(scratch / "full", *options)
     again = cost(AGREE, scratch / "full", "--out", scratch / "full-out", *options)[0]
@@ -111,6 +112,7 @@ def main(data, scratch, cases=12):
         print(
             f"Peak memory, {name}: {value:.0f} MB, {(value - baseline) / CASE_MB:.2f} cases above"
         )
+    print(f"With report, on maps of 64 x 64: {report_baseline:.0f} MB")
     time_changes(scratch / "full-out", round(244 / cases))
     seconds, peak = agree(write_many_raters(scratch / "many"), "--no-report")
     print(f"30 raters, 100 labels, one case of 512 x 512: {seconds:.1f} s, {peak:.0f} MB")

@@ -79,7 +79,7 @@ class CaseDisplay:
         title = _("Without rigid motion") if rigid_removed else _("Variogram cloud")
         self.cloud.chart.set_titles(
             _("{title} (thinned)").format(title=title) if self.cloud.thinned else title,
-            _("h, distance between two landmarks ({unit})").format(unit=pairs.unit),
+            _("h, distance apart ({unit})").format(unit=pairs.unit),
             _("epsilon, squared difference in shift ({unit}²)").format(unit=pairs.unit),
         )
         self.cloud.fit()

@@ -176,8 +176,9 @@ class ReviewTab:
             self._finish_move()
         self.review.select(row, other)
         self._selected_at = time.monotonic()
-        self._show_selection()
-        self._centre()
+        with slicer.util.RenderBlocker():  # Or views would be drawn half way through the jump.
+            self._show_selection()
+            self._centre()
 
     def _centre(self) -> None:
         self.display.centre()
