@@ -20,6 +20,7 @@ MAX_CELLS = 5_000_000
 # In order of preference: where semicolons fit as well as commas, the commas are decimal.
 _SEPARATORS = ("\t", ";", "|", ",")
 _SAMPLE_CHARACTERS = 2**16
+SUMMARIES = ("total", "sum", "mean", "average", "median", "sd", "std")
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,12 @@ class Table:
         """The path under that heading, which is relative to the table and may use `\\`."""
         text = self.cell(row, *names)
         return self.path.parent / PureWindowsPath(text).as_posix() if text else None
+
+    def refuse_summary_rows(self, thing: str) -> None:
+        """A total or mean under the table would otherwise count as one more `thing`."""
+        for row in self.rows[-3:]:
+            if column_key(name := row.cells[0]) in SUMMARIES:
+                raise InputError(f"{self.where(row)}: '{name}' is no {thing}. Delete the row.")
 
     def where(self, row: Row) -> str:
         return f"{self.path}, line {row.line}"

@@ -8,7 +8,7 @@ import numpy as np
 
 from annotationqc.errors import InputError
 from annotationqc.files.numbers import DecimalMarks, parse_number
-from annotationqc.files.tables import Row, Table
+from annotationqc.files.tables import SUMMARIES, Row, Table
 from annotationqc.stats.intervals import Floats
 from annotationqc.stats.reliability import MAX_CATEGORIES, MAX_RATERS
 
@@ -55,6 +55,7 @@ def rating_table(
     path = table.path
     if not table.rows:
         raise InputError(f"{path}: has a header but no ratings.")
+    table.refuse_summary_rows("item")
     if absent_columns := [name for name in long or raters if table.column(name) is None]:
         raise InputError(f"{path}: has no column named '{absent_columns[0]}'.")
     found = _long_cells(table, *long) if long else _wide_cells(table, raters)
@@ -100,6 +101,12 @@ def _wide_cells(table: Table, raters: Sequence[str]) -> Iterator[_Cell]:
     else:
         columns = [c for c, name in enumerate(table.header) if c and _plain(name) not in NO_RATER]
     names = [table.header[column] for column in columns]
+    # SD may well be a rater's initials.
+    if not raters and (sums := [name for name in names if _plain(name) in set(SUMMARIES) - {"sd"}]):
+        raise InputError(
+            f"{table.path}: the column '{sums[0]}' looks like no rater. Delete it, or name the "
+            "raters' columns with --raters."
+        )
     # Raters may be numbered, but then the first column has a word above it, or nothing.
     if not raters and all(_number(name, DecimalMarks()) is not None for name in table.header):
         raise InputError(f"{table.path}: the first row looks like ratings. Add the raters' names.")

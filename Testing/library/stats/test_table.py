@@ -66,6 +66,8 @@ def test_words_without_a_scale_have_no_order_and_many_numbers_are_measurements(r
         ("item,a,b\n1,1,2\n2,1,2?\n", (), "line 3, rater 'b': '2\\?' is not a number"),
         ("item,a,b\n1,1,2\n1,1,2\n", (), "line 3: the item '1' comes a second time"),
         ("item,a,b\n1,1,2\n,1,2\n", (), "line 3: the item is missing"),
+        ("item,a,b\n1,1,2\n2,1,1\nTotal:,2,3\n", (), "line 4: 'Total:' is no item"),
+        ("item,a,b,Mean\n1,1,3,2\n2,1,1,1\n", (), "'Mean' looks like no rater"),
         ("item,a\n1,1\n2,2\n", (), "needs 2 to"),
         ("item,a,a\n1,1,2\n", (), "a name of its own"),
         ("item,a,b\n", (), "no ratings"),

@@ -18,7 +18,6 @@ from annotationqc.landmarks.lists import (
     number_text,
 )
 
-_SUMMARIES = ("total", "sum", "mean", "average", "median", "sd", "std")
 _YES, _NO = ("1", "1.0", "true", "yes", ""), ("0", "0.0", "false", "no")
 
 
@@ -30,11 +29,7 @@ def read(path: Path) -> list[StoredList]:
         len({row.cells[case] for row in table.rows} - {""}) > 1
     ):
         raise InputError(f"{path}: holds several cases. Save one file a case.")
-    for row in table.rows[-3:]:
-        if row.cells[0].lower().rstrip(":") in _SUMMARIES:
-            raise InputError(
-                f"{table.where(row)}: '{row.cells[0]}' is no landmark. Delete the row."
-            )
+    table.refuse_summary_rows("landmark")
     # Without a header, a title cannot be told from a first point that has only its label.
     findings = [
         f"Line {row.line} of {path.name} was taken for a title: {row.cells[0][:60]}"
