@@ -139,6 +139,6 @@ def _print_summary(results: Sequence[CaseResult]) -> None:
     for result in noted[:_CASES_PRINTED]:
         print(f"  {result.case.name}: {flagged_text(result)} {result.note}".rstrip())
     if len(noted) > _CASES_PRINTED:
-        print(f"  {len(noted) - _CASES_PRINTED} more cases are in cases.csv.")
+        print(f"  And {len(noted) - _CASES_PRINTED} more; see cases.csv.")
     if count := sum(bool(result.case.findings) for result in results):
         print(f"Cases with findings about their files, in cases.csv: {count}.")

@@ -45,4 +45,6 @@ def embedded(figure: Figure) -> str:
 
 
 def _number(value: float | None, digits: int = 2) -> str:
-    return "\N{EN DASH}" if value is None or math.isnan(value) else f"{value:.{digits}f}"
+    if value is None or math.isnan(value):
+        return "\N{EN DASH}"
+    return f"{round(value, digits) + 0.0:.{digits}f}"  # Never -0.00.
