@@ -1,23 +1,19 @@
-import importlib.util
-from pathlib import Path
+import subprocess
+import sys
 
 import pytest
 
-# What Slicer would install on first use, with what those need in turn.
-OPTIONAL = "sklearn joblib threadpoolctl narwhals cloudpickle matplotlib mpl_toolkits contourpy"
-OPTIONAL += " cycler dateutil six fontTools kiwisolver pyparsing packaging jinja2 markupsafe"
+SLICERS_PYTHON = "3.12"
 
 
 @pytest.fixture
-def with_optional_packages(tmp_path):
-    """An environment in which a scenario finds them, with nothing installed into Slicer."""
-    folder = tmp_path / "optional"
-    folder.mkdir()
-    site = Path(importlib.util.find_spec("sklearn").origin).parents[1]
-    for name in [*OPTIONAL.split(), "scikit_learn.libs"]:
-        for source in filter(Path.exists, (site / name, site / f"{name}.py")):
-            (folder / source.name).symlink_to(source)
-    return {"SCENARIO_OPTIONAL": str(folder)}
+def with_optional_packages(slicer_executable, tmp_path):
+    """What Slicer would install on first use, in a folder of its own. Ours may not fit it."""
+    command = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile"]
+    command += ["--python-version", SLICERS_PYTHON, "--only-binary", ":all:"]
+    command += ["--target", tmp_path / "optional", "scikit-learn", "matplotlib", "Jinja2"]
+    subprocess.run(command, check=True)
+    return {"SCENARIO_OPTIONAL": str(tmp_path / "optional")}
 
 
 def test_a_pathologist_works_through_the_sample(in_slicer, with_optional_packages):

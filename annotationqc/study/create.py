@@ -132,7 +132,9 @@ def _images_of(case: Case) -> list[Path]:
 
 def _with_images(results: Sequence[CaseResult], notes: list[str]) -> list[CaseResult]:
     if lacking := [result.case.name for result in results if not result.case.has_images]:
-        notes.append(f"Left out for lack of one or both images: {', '.join(lacking)}.")
+        more = f" and {len(lacking) - 4} more cases" * (len(lacking) > 5)
+        named = ", ".join(lacking[:4] if more else lacking)
+        notes.append(f"Left out for lack of one or both images: {named}{more}.")
     usable = []
     for result in results:
         if result.case.has_images:
