@@ -35,10 +35,6 @@ def write_findings(path: Path, findings: Iterable[Finding]) -> None:
     write_csv(path, FINDING_COLUMNS, map(finding_row, findings))
 
 
-def maps_with(findings: Iterable[Finding], kinds: Collection[str]) -> set[MapName]:
-    return {(finding.case, finding.rater) for finding in findings if finding.kind in kinds}
-
-
 def read_exclusions(
     path: Path, cases: Collection[str], raters: Collection[str]
 ) -> tuple[set[MapName], list[str]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from annotationqc.errors import InputError
@@ -70,9 +70,6 @@ class Reading:
         if self.frame != "voxel":
             return self.frame.upper()
         return "voxel indices" + ("" if self.index_base is None else f" from {self.index_base}")
-
-    def applied_to(self, options: ReadOptions) -> ReadOptions:
-        return replace(options, frame=self.frame, index_base=self.index_base)
 
 
 class FrameQuestion(InputError):

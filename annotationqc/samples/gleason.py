@@ -12,7 +12,6 @@ from annotationqc.errors import InputError
 from annotationqc.files.results import write_text
 from annotationqc.samples.tissue import smooth_noise, stain
 
-EXPERTS = tuple(f"expert{number}" for number in range(1, 7))
 ALGORITHM = "algorithm"
 OUTLIER = "expert5"
 UNCLOSED = ("core04", "expert2")

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from annotationqc.stats.intervals import KAPPA_LIMITS, Estimate, Floats, estimates
+from annotationqc.stats.intervals import Floats
 
 WEIGHTINGS = ("none", "linear", "quadratic")
 ONE_CATEGORY = "undefined: every rating is in one category"
@@ -33,24 +33,6 @@ def cohen_kappa(confusions: ArrayLike, weights: Floats | None = None) -> Floats:
     observed = np.einsum("...ij,ij->...", counts, costs) / total
     expected = ((counts.sum(axis=-1) @ costs) * counts.sum(axis=-2)).sum(axis=-1) / total**2
     return chance_corrected(observed, expected)
-
-
-def cohen_estimates(
-    confusions: ArrayLike,
-    weights: Floats | None = None,
-    *,
-    n: ArrayLike | None = None,
-    units: str = "patients",
-) -> list[Estimate]:
-    """M kappas with intervals, from each patient's tables of counts, shaped (P, M, C, C)."""
-    return estimates(
-        confusions,
-        lambda totals: cohen_kappa(totals, weights),
-        n=n,
-        limits=KAPPA_LIMITS,
-        units=units,
-        undefined=ONE_CATEGORY,
-    )
 
 
 def item_sums(counts: ArrayLike, weights: Floats | None = None) -> Floats:

@@ -46,7 +46,7 @@ def test_the_question_names_the_reading_that_fits_the_images(tmp_path, images, c
     path = bare(tmp_path, convert)
     asked = question(path, images)
     assert f"fit the images when read as {name}" in str(asked)
-    (case,) = read_dataset([path], asked.fits[0].applied_to(images)).cases
+    (case,) = read_dataset([path], replace(images, **vars(asked.fits[0]))).cases
     np.testing.assert_allclose([case.pairs.fixed, case.pairs.moving], [FIXED, MOVING])
     assert name in case.reading
 

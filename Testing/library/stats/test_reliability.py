@@ -11,7 +11,7 @@ from statsmodels.stats import inter_rater
 
 from annotationqc.errors import InputError
 from annotationqc.stats.intervals import Estimate, as_share, estimates, ratio
-from annotationqc.stats.kappa import cohen_estimates, fleiss_kappa
+from annotationqc.stats.kappa import cohen_kappa, fleiss_kappa
 from annotationqc.stats.reliability import reliability
 
 SCALE = [1, 2, 3, 4]
@@ -105,7 +105,7 @@ def test_many_items_of_few_patients_get_no_interval():
 def test_each_of_a_stack_of_kappas_resamples_only_its_own_patients():
     tables = np.random.default_rng(0).integers(1, 9, (15, 2, 3, 3))
     tables[11:, 1] = 0
-    stacked, (alone,) = cohen_estimates(tables), cohen_estimates(tables[:11, 1:])
+    stacked, (alone,) = estimates(tables, cohen_kappa), estimates(tables[:11, 1:], cohen_kappa)
     assert (stacked[0].n, stacked[1].n) == (15, 11)
     assert stacked[1].low == pytest.approx(alone.low)
 
