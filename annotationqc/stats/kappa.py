@@ -62,8 +62,3 @@ def fleiss_from_sums(totals: Floats, weights: Floats | None = None) -> Floats:
     observed, shares = disagreement_and_shares(totals)
     costs = 1 - np.eye(shares.shape[-1]) if weights is None else weights
     return chance_corrected(observed, ((shares @ costs) * shares).sum(axis=-1))
-
-
-def fleiss_kappa(counts: ArrayLike, weights: Floats | None = None) -> Floats:
-    """Fleiss' kappa of each (..., items, C) table of votes."""
-    return fleiss_from_sums(item_sums(counts, weights).sum(axis=-2), weights)

@@ -11,7 +11,7 @@ from statsmodels.stats import inter_rater
 
 from annotationqc.errors import InputError
 from annotationqc.stats.intervals import Estimate, as_share, estimates, ratio
-from annotationqc.stats.kappa import cohen_kappa, fleiss_kappa
+from annotationqc.stats.kappa import cohen_kappa
 from annotationqc.stats.reliability import reliability
 
 SCALE = [1, 2, 3, 4]
@@ -38,7 +38,6 @@ def test_kappas_equal_scikit_learns_and_statsmodels(seed):
         assert found["cohen_kappa", weighting or "none", "ac"].value == pytest.approx(expected)
     votes = inter_rater.aggregate_raters(ratings)[0]
     assert found["fleiss_kappa", "none", ""].value == pytest.approx(inter_rater.fleiss_kappa(votes))
-    assert fleiss_kappa(votes) == pytest.approx(inter_rater.fleiss_kappa(votes))
 
 
 @pytest.mark.parametrize("scale", [[6, 7, 8, 9, 10], [6, 7, 10]])
