@@ -5,14 +5,16 @@ the others are held. The priors are the cells of one more rater, who always give
 A *candidate* is a combination of votes with a label that may be its truth.
 """
 
+import math
 from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
-from annotationqc.agreement.consensus.vote_table import Indices
+from annotationqc.agreement.consensus.vote_table import Indices, distinct
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -20,6 +22,9 @@ Mask = NDArray[np.bool_]
 _VALUES_AT_ONCE = 2**21
 # Beyond this many entries, matrices are built anew for each step, to save memory.
 _MOST_KEPT = 2**23
+# Raters form groups whose votes, with a truth, can be combined in no more ways than this.
+_WAYS_IN_GROUP = 2**14
+_LEAST_TO_GROUP = 2**12
 
 
 class Cells:
@@ -31,6 +36,15 @@ class Cells:
         self._rows = np.zeros((places.shape[1], self.raters + 1), np.int32)
         self._rows[:, :-1] = places.T
         self._rows += np.arange(self.raters + 1, dtype=np.int32) * size
+        together = int(math.log(_WAYS_IN_GROUP, max(size, 2))) - 1
+        self._groups: list[tuple[slice, NDArray]] = []
+        if 2 < together < self.raters / 2 and len(self._rows) > _LEAST_TO_GROUP:
+            for first in range(0, self.raters, together):
+                last = first + together
+                own = slice(first, last if last < self.raters else None)
+                self._groups.append((own, distinct(list(places[own]))[1].astype(np.uint16)))
+        self.width = 2 * len(self._groups) or self.raters + 1
+        """About how many entries a candidate takes in `of`'s matrices."""
 
     def hold(self, candidates: Mask, first_column: bool) -> None:
         """The cells of these candidates, all priors and, if asked, all whose truth is the first."""
@@ -48,6 +62,18 @@ class Cells:
         """Each rater's first number, which stands for the cells that are not held."""
         self.priors = slice(self.unheld[-1] + 1, None)
 
+    def among(self, chosen: Mask) -> "Cells":
+        """Numbered anew. The chosen must include `unheld` and `priors`."""
+        cells, numbers = copy(self), np.cumsum(chosen, dtype=np.int32) - 1
+        cells.unheld = numbers[self.unheld]
+        cells.priors = slice(cells.unheld[-1] + 1, None)
+        cells._numbers = numbers.take(self._numbers)
+        kept = np.flatnonzero(chosen)
+        cells.rater, cells.given, cells.truth = (
+            values.take(kept) for values in (self.rater, self.given, self.truth)
+        )
+        return cells
+
     def __len__(self) -> int:
         return len(self.rater)
 
@@ -58,9 +84,21 @@ class Cells:
         """[rater, given, true] from a value for each cell, with the priors' rater last."""
         return values[self._numbers].reshape(-1, self.size, self.size)
 
-    def of(self, combinations: Indices, truths: Indices) -> csr_array:
-        """(candidates, cells), with a 1 at each factor of a candidate's probability."""
-        return ones_at(self._numbers.take(self._places(combinations, truths)), len(self))
+    def of(self, combinations: Indices, truths: Indices) -> list[csr_array]:
+        """Matrices whose product is (candidates, cells), with a 1 at each of a candidate's factors.
+
+        Many candidates share the votes of a group of raters, whose factors are then taken once.
+        """
+        if not self._groups or len(truths) < _LEAST_TO_GROUP:
+            return [ones_at(self._numbers.take(self._places(combinations, truths)), len(self))]
+        columns = np.empty((len(truths), len(self._groups)), np.int32)
+        shared, count = [], 0
+        for column, (raters, votes) in zip(columns.T, self._groups, strict=True):
+            examples, places = distinct([votes.take(combinations), truths])
+            column[:], count = places + count, count + len(examples)
+            own = self._places(combinations[examples], truths[examples])[:, raters]
+            shared.append(ones_at(self._numbers.take(own), len(self)))
+        return [ones_at(columns, count), vstack(shared, format="csr")]
 
     def counts_of(self, chosen: Mask) -> Iterator[tuple[Indices, NDArray]]:
         """For some combinations at a time, how many of each label's cells are among the chosen."""
@@ -73,46 +111,61 @@ class Cells:
         return np.split(combinations, range(step, len(combinations), step))
 
     def _places(self, combinations: Indices, truths: Indices) -> NDArray:
-        return self._rows[combinations] * self.size + truths.astype(np.int32)[:, None]
+        places = self._rows.take(combinations, axis=0)
+        places *= self.size
+        places += truths.astype(np.int32)[:, None]
+        return places
 
 
 class Candidates:
     """In the order of their combinations. Values have a row for each, and a column for each fit."""
 
     def __init__(self, cells: Cells, combinations: NDArray, truths: NDArray) -> None:
-        self._cells, self.combinations, self.truths = cells, combinations, truths
+        self.cells, self.combinations, self.truths = cells, combinations, truths
         new = np.diff(combinations, prepend=-1) > 0
         self.firsts, self._group = np.flatnonzero(new), np.cumsum(new) - 1
+        self.contested = combinations[self.firsts]
         self._kept: list[tuple[slice, Candidates]] = []
 
     def __len__(self) -> int:
         return len(self.truths)
 
     def among(self, chosen: Mask | slice) -> "Candidates":
-        return Candidates(self._cells, self.combinations[chosen], self.truths[chosen])
+        return Candidates(self.cells, self.combinations[chosen], self.truths[chosen])
 
     def parts(self) -> Iterator[tuple[slice, "Candidates"]]:
-        """Whole combinations, few enough at a time for `factors` to fit in memory."""
+        """Whole combinations, few enough at a time for their factors to fit in memory."""
         if self._kept:
             yield from self._kept
             return
-        each = self._cells.raters + 1
-        starts = self.firsts[np.diff(self.firsts * each // _VALUES_AT_ONCE, prepend=-1) > 0]
+        step = _VALUES_AT_ONCE // (4 * self.cells.raters)
+        starts = self.firsts[np.diff(self.firsts // max(step, 1), prepend=-1) > 0]
         kept = []
         for rows in map(slice, starts, [*starts[1:], None]):
             yield (part := (rows, self.among(rows)))
-            if len(self) * each < _MOST_KEPT:
+            if len(self) * self.cells.width < _MOST_KEPT:
                 kept.append(part)
         self._kept = kept
 
-    @cached_property
-    def factors(self) -> csr_array:
-        """(candidates, cells)"""
-        return self._cells.of(self.combinations, self.truths)
+    def sums(self, values: Floats) -> Floats:
+        """For each candidate, the sum of its cells' values."""
+        for matrix in reversed(self._factors):
+            values = matrix @ values
+        return values
+
+    def to_cells(self, values: Floats) -> Floats:
+        """For each cell, the sum of its candidates' values."""
+        for matrix in self._transposed:
+            values = matrix @ values
+        return values
 
     @cached_property
-    def to_cells(self) -> csr_array:
-        return self.factors.T
+    def _factors(self) -> list[csr_array]:
+        return self.cells.of(self.combinations, self.truths)
+
+    @cached_property
+    def _transposed(self) -> list[csr_array]:
+        return [matrix.T for matrix in self._factors]
 
     def over_rivals(self, operation: np.ufunc, values: NDArray) -> NDArray:
         """For each candidate, the reduced values of all in its combination."""
@@ -137,13 +190,22 @@ class Candidates:
 
     def behind(self, logs: Floats) -> Floats:
         """From the cells' logarithms, that of each candidate's odds against the likeliest."""
-        sums = self.factors @ logs
-        sums -= np.maximum(self.over_rivals(np.maximum, sums), np.finfo(float).min)
+        sums = self.sums(logs)
+        sums -= self.best(sums)
         return sums
+
+    def best(self, sums: Floats) -> Floats:
+        """For each candidate, the highest in its combination. Finite, even if all are ruled out."""
+        highest = np.maximum(self.each(np.maximum, sums), np.finfo(float).min)
+        return highest.take(self._group, axis=0)
+
+    def shares(self, odds: Floats, pixels: Floats) -> Floats:
+        """What turns the odds into shares of their combinations' pixels."""
+        return (pixels / np.maximum(self.each(np.add, odds), 1)).take(self._group, axis=0)
 
     def rivalled(self, chosen: Mask) -> Mask:
         """Those of the chosen that are not the only one chosen in their combination."""
-        return chosen & (np.bincount(self._group[chosen], minlength=len(self)) > 1)[self._group]
+        return chosen & (self.over_rivals(np.add, chosen.astype(np.uint16)) > 1)
 
 
 def ones_at(columns: NDArray, width: int, kind: type = np.float64) -> csr_array:

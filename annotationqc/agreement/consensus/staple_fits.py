@@ -1,7 +1,7 @@
 """STAPLE's iteration, for a case's fit and its leave-one-out fits together."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +15,10 @@ MAX_ITERATIONS = 2000
 _SETTLED = 1e-5
 _VALUES_AT_ONCE = 2**22
 _FLAGS_AT_ONCE = 2**28
-# Natural logarithms. A candidate is dropped once it adds less than this share even to the least
-# of its cells. Should its odds be more than negligible at the end, the fit is made again in full.
-_HOPELESS = -100
+# Natural logarithms. A candidate is dropped once its odds would be hopeless even if all its tiny
+# cells grew again. Should they be more than negligible at the end, the fit is made again with more.
+_HOPELESS = -50
+_GROWN = -7
 _NEGLIGIBLE = -14
 _LOOKS = {2, 4, 6, 9, 13, 20, 30, 50, 100, 200, 500}
 """After these iterations. The first still has the start's other scale."""
@@ -37,18 +38,47 @@ class _Running:
 
     numbers: Indices
     left_out: Indices
-    estimates: Floats
-    settled: Floats
-    """The cells' pixels from the combinations that have one candidate."""
     candidates: Candidates
+    estimates: Floats
+    """Of the candidates' cells, which become fewer as the candidates do."""
+    settled: Floats
+    """Those cells' pixels from the combinations that have one candidate."""
     places: Indices
     """Of the candidates, among those that the fits began with."""
+    cell_places: Indices
+    """The same of the cells."""
+    totals: Floats
+    """Each label's pixels, as last estimated."""
     iterations: int = 0
 
     def only(self, fits: Indices) -> "_Running":
-        estimates, settled = (values.take(fits, 1) for values in (self.estimates, self.settled))
-        shared = self.candidates, self.places, self.iterations
-        return _Running(self.numbers[fits], self.left_out[fits], estimates, settled, *shared)
+        return replace(
+            self,
+            numbers=self.numbers[fits],
+            left_out=self.left_out[fits],
+            estimates=self.estimates.take(fits, 1),
+            settled=self.settled.take(fits, 1),
+            totals=self.totals.take(fits, 1),
+        )
+
+    def among(self, rivals: Mask, needed: Mask) -> "_Running":
+        """Each truth keeps the largest of its other cells, which moves most when its total does."""
+        cells = self.candidates.cells
+        needed[cells.unheld] = needed[cells.priors] = True
+        for pixels in _clear(cells, self.settled * ~needed[:, None], self.left_out).T:
+            largest = np.full(cells.size, np.finfo(float).tiny)
+            np.maximum.at(largest, cells.truth, pixels)
+            needed |= pixels == largest.take(cells.truth)
+        rows, kept = np.flatnonzero(rivals), np.flatnonzero(needed)
+        left = self.candidates.combinations.take(rows), self.candidates.truths.take(rows)
+        return replace(
+            self,
+            candidates=Candidates(cells.among(needed), *left),
+            estimates=self.estimates.take(kept, 0),
+            settled=self.settled.take(kept, 0),
+            places=self.places.take(rows),
+            cell_places=self.cell_places.take(kept),
+        )
 
 
 class StapleFits:
@@ -87,79 +117,88 @@ class StapleFits:
         candidates, settled = self._contest(self._possible(estimates, left_out), len(fits))
         dropped = np.zeros((len(fits), len(candidates)), bool)
         outcomes = [(0, False)] * len(fits)
-        waiting = [
-            _Running(fits, left_out, estimates, settled, candidates, np.arange(len(dropped.T)))
-        ]
+        places = np.arange(len(candidates)), np.arange(len(settled))
+        waiting = [_Running(fits, left_out, candidates, estimates, settled, *places, estimates[:0])]
         while waiting and limit:
             running = waiting.pop()
             converged = self._iterate(running)
             ended = converged | (running.iterations >= limit)
             for column in np.flatnonzero(ended).tolist():
-                outcomes[running.numbers[column]] = running.iterations, bool(converged[column])
-                estimates[:, running.numbers[column]] = running.estimates[:, column]
+                number = running.numbers[column]
+                outcomes[number] = running.iterations, bool(converged[column])
+                estimates[:, number] /= running.totals[:, column].take(self._cells.truth)
+                estimates[running.cell_places, number] = running.estimates[:, column]
             if ended.any():
                 running = running.only(np.flatnonzero(~ended))
             if len(running.numbers) and running.iterations in _LOOKS:
-                waiting += self._narrowed(running, self._hopeful(running, hopeless), dropped)
+                waiting += self._narrowed(running, hopeless, dropped, estimates)
             elif len(running.numbers):
                 waiting.append(running)
+        _clear(self._cells, estimates, left_out)
+        found = []
         for number, (winners, tied, likely) in enumerate(
             self._decide(candidates, estimates, left_out)
         ):
-            if (likely & dropped[number]).any():
-                yield from self._fit(left_out[[number]], limit, -np.inf)
-            else:
-                consensus = Consensus(winners[self._spread], tied[self._spread], *outcomes[number])
-                yield Fit(consensus, self._cells, estimates[:, number])
+            consensus = Consensus(winners[self._spread], tied[self._spread], *outcomes[number])
+            is_sound = not (likely & dropped[number]).any()
+            found.append(Fit(consensus, self._cells, estimates[:, number]) if is_sound else None)
+        again = self._fit(left_out[[fit is None for fit in found]], limit, 2 * hopeless - 50)
+        yield from (fit or next(again) for fit in found)
 
     def _iterate(self, running: _Running) -> Mask:
         """One iteration. Returns which fits have settled."""
-        cells, before, left_out = self._cells, running.estimates, running.left_out
-        logs, expected = self._logarithms(before, left_out), running.settled.copy()
+        cells, before, left_out = running.candidates.cells, running.estimates, running.left_out
+        logs, expected = _logarithms(cells, before, left_out), running.settled.copy()
         for _, part in running.candidates.parts():
             odds = part.behind(logs)
             np.exp(odds, out=odds)
-            odds /= np.maximum(part.over_rivals(np.add, odds), 1)
-            odds *= self._pixels(part.combinations, left_out)
-            expected += part.to_cells @ odds
-        totals = expected[cells.priors]
-        expected /= np.where(totals > 0, totals, 1).take(cells.truth, axis=0)
+            odds *= part.shares(odds, self._pixels(part.contested, left_out))
+            expected += part.to_cells(odds)
+        running.totals = np.where(expected[cells.priors] > 0, expected[cells.priors], 1)
+        expected /= running.totals.take(cells.truth, axis=0)
         expected[cells.priors] = before[cells.priors]
-        running.estimates = self._clear(expected, left_out)
+        running.estimates = _clear(cells, expected, left_out)
         running.iterations += 1
         change = np.abs(np.subtract(expected, before, out=logs), out=logs)
         return change.max(axis=0) < _SETTLED
 
     def _hopeful(self, running: _Running, hopeless: float) -> Mask:
-        """(candidates, fits). Low odds are not enough: a tiny cell can grow again and lift them."""
-        logs = self._logarithms(running.estimates, running.left_out)
-        powers = np.square(np.square(np.maximum(logs, -1e3)))
+        """(candidates, fits). Low odds are not enough: tiny cells can grow again and lift them."""
+        logs = _logarithms(running.candidates.cells, running.estimates, running.left_out)
+        grown = np.where(np.isinf(logs), logs, np.maximum(logs, _GROWN))
         hopeful = np.empty((len(running.candidates), len(running.numbers)), bool)
         for rows, part in running.candidates.parts():
-            below_least_cell = -np.sqrt(np.sqrt(part.factors @ powers))
-            hopeful[rows] = part.behind(logs) - below_least_cell > hopeless
+            hopeful[rows] = part.sums(grown) >= part.best(part.sums(logs)) + hopeless
         return hopeful
 
-    def _narrowed(self, running: _Running, hopeful: Mask, dropped: Mask) -> list[_Running]:
-        """Without hopeless candidates once that pays, and apart if the fits need different ones."""
-        candidates, kept = running.candidates, np.asarray(hopeful.any(axis=1))
-        rivals = candidates.rivalled(kept) | (kept & ~hopeful.all(axis=1))
-        if (
-            len(running.numbers) > 1
-            and 1.5 * np.count_nonzero(hopeful[rivals]) < hopeful[rivals].size
-        ):
-            alone = (running.only(np.array([fit])) for fit in range(len(running.numbers)))
-            return [
-                own
-                for fit, one in enumerate(alone)
-                for own in self._narrowed(one, hopeful[:, [fit]], dropped)
-            ]
-        if np.count_nonzero(rivals) < 0.85 * len(rivals):
-            dropped[np.ix_(running.numbers, running.places[~kept])] = True
-            for _, part in candidates.among(kept & ~rivals).parts():
-                running.settled += part.to_cells @ self._pixels(part.combinations, running.left_out)
-            running.candidates, running.places = candidates.among(rivals), running.places[rivals]
-        return [running]
+    def _narrowed(
+        self, running: _Running, hopeless: float, dropped: Mask, resting: Floats
+    ) -> list[_Running]:
+        """Without hopeless candidates once that pays, and apart if the fits need different ones.
+
+        The pixels of the cells that no candidate needs any more go to `resting`.
+        """
+        candidates, kept = running.candidates, self._hopeful(running, hopeless)
+        by_any, by_all = (np.reshape(how(kept, axis=1), (-1, 1)) for how in (np.any, np.all))
+        rivals = candidates.rivalled(by_any) | (by_any & ~by_all)
+        groups = np.arange(len(running.numbers))[None]
+        if 1.5 * np.count_nonzero(kept & rivals) < np.count_nonzero(rivals) * groups.size:
+            groups, rivals = groups.T, candidates.rivalled(kept)
+        elif np.count_nonzero(rivals) < 0.7 * len(rivals):
+            kept = by_any
+        else:
+            return [running]
+        dropped[np.ix_(running.numbers, running.places)] |= ~kept.T
+        needed = np.zeros((len(candidates.cells), len(groups)), bool)
+        for rows, part in candidates.parts():
+            pixels = self._pixels(part.combinations, running.left_out)
+            running.settled += part.to_cells(pixels * (kept[rows] & ~rivals[rows]))
+            needed |= part.to_cells(rivals[rows].astype(float)) > 0
+        resting[np.ix_(running.cell_places, running.numbers)] = running.settled
+        return [
+            running.only(fits).among(own, cells)
+            for fits, own, cells in zip(groups, rivals.T.copy(), needed.T.copy(), strict=True)
+        ]
 
     def _start(self, left_out: NDArray) -> Floats:
         """Each rater against the majority vote, with a tied pixel shared among its tied labels."""
@@ -167,19 +206,19 @@ class StapleFits:
         candidates, settled = self._contest(self._near, len(left_out))
         supports = np.repeat((cells.given == cells.truth)[:, None], len(left_out), 1).astype(float)
         supports[cells.priors] = 0
-        self._clear(supports, left_out)
+        _clear(cells, supports, left_out)
 
         def majority(tied_only: bool) -> Floats:
             pixels = np.zeros_like(supports)
             for _, part in candidates.parts():
-                support = part.factors @ supports
+                support = part.sums(supports)
                 winning = (support == part.over_rivals(np.maximum, support)).astype(float)
                 sharing = part.over_rivals(np.add, winning)
                 winning *= self._pixels(part.combinations, left_out) * (sharing > tied_only)
-                pixels += part.to_cells @ (winning / sharing)
-            return self._clear(pixels, left_out)
+                pixels += part.to_cells(winning / sharing)
+            return _clear(cells, pixels, left_out)
 
-        pixels = self._clear(majority(False) + settled, left_out)
+        pixels = _clear(cells, majority(False) + settled, left_out)
         row = cells.rater * cells.size + cells.given
         by_row = ones_at(row[:, None], (cells.raters + 1) * cells.size).T
         totals = by_row @ pixels
@@ -195,7 +234,7 @@ class StapleFits:
             pixels += spilled[row] * ((cells.truth == 0) & (self._labels[0] == 0))[:, None]
         pixels /= np.where(totals > 0, totals, 1)[row]
         pixels[cells.priors] = areas / np.maximum(areas.sum(axis=0), 1)
-        return self._clear(pixels, left_out)
+        return _clear(cells, pixels, left_out)
 
     def _possible(self, start: Floats, left_out: NDArray) -> Mask:
         """(combinations, labels): what the start allows, in any of the fits."""
@@ -210,7 +249,9 @@ class StapleFits:
         needs_work = (np.count_nonzero(possible, axis=1) > 1) | self._varies
         settled = np.zeros(len(self._cells))
         for part in self._cells.chunks(np.flatnonzero(~needs_work)):
-            settled += self._counts[part] @ self._cells.of(part, self._majority[part])
+            settled += Candidates(self._cells, part, self._majority[part]).to_cells(
+                self._counts[part]
+            )
         candidates = Candidates(self._cells, *np.nonzero(possible & needs_work[:, None]))
         return candidates, np.repeat(settled[:, None], fits, axis=1)
 
@@ -221,12 +262,12 @@ class StapleFits:
 
         Where the estimates rule out every label, the vote decides.
         """
-        logs = self._logarithms(estimates, left_out)
+        logs = _logarithms(self._cells, estimates, left_out)
         winners = np.tile(self._labels[self._majority], (len(left_out), 1))
         leaders = np.ones(winners.shape, np.uint16)
         likely = np.empty((len(left_out), len(candidates)), bool)
         for rows, part in candidates.parts():
-            behind, places = part.behind(logs), part.combinations[part.firsts]
+            behind, places = part.behind(logs), part.contested
             winning = behind >= -TIE_TOLERANCE
             found = np.where(winning, self._labels[part.truths, None], self._labels[-1])
             winners[:, places] = part.each(np.minimum, found).T
@@ -248,17 +289,20 @@ class StapleFits:
             return pixels * (self._only_annotator.take(combinations)[:, None] != left_out)
         return pixels
 
-    def _clear(self, values: Floats, left_out: NDArray) -> Floats:
-        values[self._cells.unheld] = 0
-        return self._without(values, left_out)
 
-    def _without(self, values: Floats, left_out: NDArray) -> Floats:
-        for column, rater in enumerate(left_out.tolist()):
-            if rater >= 0:
-                values[self._cells.of_rater(rater), column] = 0
-        return values
+def _clear(cells: Cells, values: Floats, left_out: NDArray) -> Floats:
+    values[cells.unheld] = 0
+    return _without(cells, values, left_out)
 
-    def _logarithms(self, probabilities: Floats, left_out: NDArray) -> Floats:
-        """A product over many raters would underflow."""
-        with np.errstate(divide="ignore"):
-            return self._without(np.log(probabilities), left_out)
+
+def _without(cells: Cells, values: Floats, left_out: NDArray) -> Floats:
+    for column, rater in enumerate(left_out.tolist()):
+        if rater >= 0:
+            values[cells.of_rater(rater), column] = 0
+    return values
+
+
+def _logarithms(cells: Cells, probabilities: Floats, left_out: NDArray) -> Floats:
+    """A product over many raters would underflow."""
+    with np.errstate(divide="ignore"):
+        return _without(cells, np.log(probabilities), left_out)

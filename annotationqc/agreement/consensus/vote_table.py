@@ -50,7 +50,7 @@ class VoteTable:
 
     def collapsed(self) -> tuple["VoteTable", Indices]:
         """The table with equal combinations joined, and where each old one went."""
-        examples, places = _distinct(list(self.votes))
+        examples, places = distinct(list(self.votes))
         counts = np.bincount(places, self.counts).astype(np.int64)
         return VoteTable(self.raters, self.votes[:, examples], counts), places
 
@@ -133,7 +133,7 @@ def _blocks(maps: Mapping[str, ArrayLike]) -> Iterator[_Block]:
             lengths = np.diff(starts, append=size).astype(np.int32)
             columns = [column[starts] for column in columns]
         columns = [_as_labels(column, rater) for rater, column in zip(maps, columns, strict=True)]
-        examples, runs = _distinct(columns)
+        examples, runs = distinct(columns)
         votes = np.array([column[examples] for column in columns], np.uint16)
         table = VoteTable(tuple(maps), votes, np.bincount(runs, lengths).astype(np.int64))
         yield _Block(table, runs.astype(np.min_scalar_type(len(examples))), lengths)
@@ -166,7 +166,7 @@ def _joined(tables: Sequence[VoteTable]) -> tuple[VoteTable, Indices]:
     return table, places
 
 
-def _distinct(columns: Sequence[NDArray]) -> tuple[Indices, Indices]:
+def distinct(columns: Sequence[NDArray]) -> tuple[Indices, Indices]:
     """One position of each distinct combination, in sorted order, and every position's number."""
     sizes = [int(column.max()) + 1 for column in columns]
     keys: NDArray = np.zeros(len(columns[0]), np.int32 if math.prod(sizes) < 2**31 else np.int64)
