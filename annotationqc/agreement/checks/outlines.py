@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy  # It imports `ndimage` on first use, which most cases never come to.
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from annotationqc.agreement.checks.masks import (
     Mask,
@@ -101,6 +101,16 @@ class ReducedSlice:
     def _beside_empty(self) -> Mask:
         return grown(self.empty, 1)
 
+    @cached_property
+    def long_beside_empty(self) -> set[int]:
+        """The only labels that can have an outline."""
+        rows, columns = self._labels.shape
+        beside = self._beside_empty.repeat(self._second, 0).repeat(self._second, 1)
+        found, pixels = np.unique(
+            self._labels[beside[:rows, :columns] & (self._labels != 0)], return_counts=True
+        )
+        return set(found[pixels >= SHORTEST_LINE * self.width].tolist())
+
     def outlines(self, labels: Iterable[int]) -> list[Outline]:
         lines = {label: line for label in labels if (line := self._long_lines(label)).any()}
         drawn = box_around(~self.empty) if lines else None
@@ -109,7 +119,7 @@ class ReducedSlice:
         half_gaps = [gap for gap in _HALF_GAPS if gap <= max(self.empty[drawn].shape) / 6]
         margin = half_gaps[-1] + 1
         empty = np.pad(self.empty[drawn], margin, constant_values=True)
-        depth = ndimage.distance_transform_cdt(empty)
+        depth = scipy.ndimage.distance_transform_cdt(empty)
         lines = {label: np.pad(line[drawn], margin) for label, line in lines.items()}
         candidates = [each for gap in half_gaps for each in self._enclosed(depth, gap, lines)]
         # A line has one inside: what it encloses best, with the narrowest gap among near equals.
@@ -136,7 +146,7 @@ class ReducedSlice:
         if np.count_nonzero(shore) < SHORTEST_LINE * self.width:
             return line
         box = box_around(thin, self.width) or ()
-        parts, count = ndimage.label(grown(thin[box], 1), _EIGHT)
+        parts, count = scipy.ndimage.label(grown(thin[box], 1), _EIGHT)
         beside_empty = np.bincount(parts[shore[box]], minlength=count + 1)
         long = thin[box] & (beside_empty >= SHORTEST_LINE * self.width)[parts]
         if (surrounded(long) & ~grown(~self.empty[box], (self.width - 1) // 2)).any():
@@ -148,16 +158,16 @@ class ReducedSlice:
     ) -> Iterable[tuple[float, int, tuple[slice, ...], Mask, Mask]]:
         """Unannotated regions that a square of side 2 half_gap + 1 cannot reach from outside."""
         least_depth = max((self.width + 1) // 2, 1.4 * half_gap)
-        free, count = ndimage.label(depth > half_gap)
+        free, count = scipy.ndimage.label(depth > half_gap)
         if count < 2:
             return
-        regions, _ = ndimage.label((depth > 0) & ~grown(free == free[0, 0], half_gap))
-        windows = ndimage.find_objects(regions)
+        regions, _ = scipy.ndimage.label((depth > 0) & ~grown(free == free[0, 0], half_gap))
+        windows = scipy.ndimage.find_objects(regions)
         for number in np.flatnonzero(np.bincount(regions[depth >= least_depth])[1:]) + 1:
             window = tuple(slice(max(s.start - 3, 0), s.stop + 3) for s in windows[number - 1])
             inside = regions[window] == number
             # Filled islands in it say nothing about how it was drawn.
-            body = ndimage.binary_fill_holes(inside)
+            body = scipy.ndimage.binary_fill_holes(inside)
             shore = grown(body, 1) & ~body
             lengths = {
                 label: np.count_nonzero(shore & grown(line[window], 1))
@@ -174,13 +184,13 @@ class ReducedSlice:
 def fill(labels: LabelMap, reduced: ReducedSlice, outline: Outline) -> None:
     """Give the inside its outline's label, in place. Only unannotated pixels change."""
     factor, reach = reduced.factor, reduced.width
-    [small] = ndimage.find_objects(grown(outline.inside, reach).astype(np.uint8))
+    [small] = scipy.ndimage.find_objects(grown(outline.inside, reach).astype(np.uint8))
     part = labels[tuple(slice(s.start * factor, s.stop * factor) for s in small)]
     seeds = outline.inside[small].repeat(factor, 0).repeat(factor, 1)[: len(part), : part.shape[1]]
-    regions, _ = ndimage.label(part == 0)
+    regions, _ = scipy.ndimage.label(part == 0)
     row, column = ((c - s.start) * factor for c, s in zip(outline.centre, small, strict=True))
     inside = regions == regions[row, column]
     if inside[[0, -1]].any() or inside[:, [0, -1]].any():
         # The line has a gap: reach it from the inside, and go no further through the gap.
-        inside = ndimage.binary_dilation(seeds, iterations=2 * factor, mask=inside)
+        inside = scipy.ndimage.binary_dilation(seeds, iterations=2 * factor, mask=inside)
     part[inside] = outline.label

@@ -108,6 +108,7 @@ def _mistaken_outlines(
         suspect = [
             label
             for label in labels.get(rater, ())
+            if label in reduced.long_beside_empty
             if not (others and all(each.is_mostly_thin(label) for each in (reduced, *others)))
         ]
         for outline in reduced.outlines(suspect):
