@@ -315,6 +315,7 @@ slicerMacroBuildScriptedModule(
     annotationqc/report/answers.py
     annotationqc/report/case_figure.py
     annotationqc/report/case_pictures.py
+    annotationqc/report/estimates.py
     annotationqc/report/fonts.py
     annotationqc/report/impact_figures.py
     annotationqc/report/impact_report.py

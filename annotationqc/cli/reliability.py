@@ -6,7 +6,8 @@ from pathlib import Path
 from annotationqc.cli.doubts import add_strict_argument, print_doubts
 from annotationqc.cli.rating_input import add_input_arguments, options_from
 from annotationqc.progress import command_progress
-from annotationqc.report.reliability_report import estimate_text, reasons, title
+from annotationqc.report.estimates import estimate_text
+from annotationqc.report.reliability_report import reasons, title
 from annotationqc.workflows.reliability import measure_reliability
 
 

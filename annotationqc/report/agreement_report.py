@@ -18,8 +18,8 @@ from annotationqc.agreement.reading.cohort import Cohort
 from annotationqc.agreement.settings import Measure
 from annotationqc.ratings.journal import SCALE, Rating
 from annotationqc.report.answers import Answer, is_reportable, percent, source_name
+from annotationqc.report.estimates import estimate_text
 from annotationqc.report.page import embedded, save_figure, write_page
-from annotationqc.report.reliability_report import estimate_text
 from annotationqc.report.section import Section
 from annotationqc.stats.intervals import MIN_PATIENTS
 from annotationqc.stats.kappa import WEIGHTINGS

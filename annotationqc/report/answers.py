@@ -10,7 +10,7 @@ from annotationqc.agreement.measures.analysis import Analysis
 from annotationqc.agreement.measures.peers import Peers, times
 from annotationqc.agreement.measures.standings import standing
 from annotationqc.agreement.settings import ANY_RATER, METHOD_NAMES, Measure, consensus_parts
-from annotationqc.report.reliability_report import estimate_text
+from annotationqc.report.estimates import estimate_text
 from annotationqc.stats.intervals import MIN_PATIENTS, Estimate
 from annotationqc.wording import counted
 

@@ -12,8 +12,8 @@ from annotationqc.agreement.objects.counting import ALL, FIRST, SECOND
 from annotationqc.agreement.objects.figures import ObjectAgreement, ObjectAnalysis
 from annotationqc.agreement.objects.tables import OBJECT_MEANINGS, class_name, object_tables
 from annotationqc.agreement.settings import ANY_RATER
+from annotationqc.report.estimates import estimate_text
 from annotationqc.report.page import new_figure, shortened
-from annotationqc.report.reliability_report import estimate_text
 from annotationqc.report.section import Section
 from annotationqc.wording import counted
 

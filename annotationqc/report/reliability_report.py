@@ -1,6 +1,5 @@
 """The page of `annotationqc reliability`, and the agreement tables that a study's page shares."""
 
-import math
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,6 +8,7 @@ import numpy as np
 
 from annotationqc.ratings.reading.names import names_a_patient
 from annotationqc.ratings.reading.rating_table import RatingTable
+from annotationqc.report.estimates import estimate_text
 from annotationqc.report.page import embedded, save_figure, write_page
 from annotationqc.report.reliability_figure import ratings_figure
 from annotationqc.stats.intervals import Estimate, Floats
@@ -44,23 +44,6 @@ def title(found: Statistic) -> str:
     if found.weighting == "none":
         return _UNWEIGHTED.get(found.statistic, _NAMES[found.statistic])
     return f"{_NAMES[found.statistic]}, {found.weighting}"
-
-
-def estimate_text(estimate: Estimate, digits: int = 2) -> str:
-    """Such as "0.61 (0.48 to 0.74)", with more digits where the limits would look the same."""
-    if math.isnan(estimate.value):
-        return "n/a"
-    for shown in range(digits, digits + 4):
-        value, low, high = (
-            _rounded(number, shown) for number in (estimate.value, estimate.low, estimate.high)
-        )
-        if low != high:
-            return f"{value} ({low} to {high})"
-    return _rounded(estimate.value, digits)
-
-
-def _rounded(number: float, digits: int) -> str:
-    return f"{round(number, digits) + 0.0:.{digits}f}"  # Never -0.00.
 
 
 def kind_of(table: RatingTable) -> Kind:

@@ -10,8 +10,8 @@ import numpy as np
 
 from annotationqc.agreement.consensus.case_shapes import BETWEEN
 from annotationqc.agreement.measures.structures import StructureRow, StructureTable, Volumes
+from annotationqc.report.estimates import estimate_text
 from annotationqc.report.page import new_figure, shortened
-from annotationqc.report.reliability_report import estimate_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -89,7 +89,7 @@ def _differences(table: StructureTable, shown: list[Volumes]) -> Figure:
     figure, panels = _panels(len(shown))
     a, b = np.transpose(list(combinations(range(len(table.voters)), 2)))
     for axes, each in zip(panels, shown, strict=True):
-        first, second, limits = each.values[:, a].ravel(), each.values[:, b].ravel(), each.limits[0]
+        first, second, limits = each.values[:, a].ravel(), each.values[:, b].ravel(), each.limits
         # Of several raters none comes first, so a difference has no sign.
         gaps = first - second if limits.a else np.abs(first - second)
         axes.plot((first + second) / 2, gaps, "o", color=_COLOURS[0], ms=3.5, alpha=0.6)

@@ -11,7 +11,7 @@ from textwrap import wrap
 from annotationqc.agreement.consensus.case_shapes import AGAINST_OTHERS, BETWEEN
 from annotationqc.agreement.measures.structures import StructureRow, StructureTable, Volumes
 from annotationqc.agreement.tables.structures import STRUCTURE_MEANINGS, structure_files
-from annotationqc.report.reliability_report import estimate_text
+from annotationqc.report.estimates import estimate_text
 from annotationqc.report.section import Section
 from annotationqc.report.structure_figures import structure_figures
 from annotationqc.stats.intervals import Estimate
@@ -176,7 +176,7 @@ def _printed(cells: Cells) -> list[str]:
 
 def _volume_cells(table: StructureTable) -> Cells:
     between = {row.label: row for row in table.rows if row.comparison == BETWEEN}
-    ordered = [each.limits[0] for each in table.volumes if each.limits[0].a]
+    ordered = [each.limits for each in table.volumes if each.limits.a]
     header = (
         *("Structure", "Conformity index", f"ICC of {table.size_name}s"),
         *[_with_unit("Bias", table.size_unit)] * bool(ordered),
@@ -190,7 +190,7 @@ def _volume_cells(table: StructureTable) -> Cells:
 
 
 def _volume_row(volumes: Volumes, row: StructureRow, with_bias: bool) -> tuple[str, ...]:
-    limits = volumes.limits[0]
+    limits = volumes.limits
     amounts = [*[limits.bias] * with_bias, limits.lower, limits.upper]
     width = limits.upper.value - limits.lower.value
     like = limits.bias.value if math.isnan(width) else width / 2

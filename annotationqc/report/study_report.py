@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from annotationqc.report.estimates import estimate_text as text
 from annotationqc.report.page import embedded, save_figure, write_page
 from annotationqc.report.reliability_report import (
     agreement_tables,
@@ -14,7 +15,6 @@ from annotationqc.report.reliability_report import (
     points_text,
     reasons,
 )
-from annotationqc.report.reliability_report import estimate_text as text
 from annotationqc.report.study_figures import groups_figure, lowest_figure
 from annotationqc.report.study_items import Verdict, verdicts_of
 from annotationqc.stats.intervals import Estimate

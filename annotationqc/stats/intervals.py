@@ -1,12 +1,11 @@
 """95% intervals that resample patients: the delete-one-patient jackknife, with Student's t."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import stdtrit
 
 Floats = NDArray[np.float64]
 
@@ -14,6 +13,7 @@ MIN_PATIENTS = 10
 UNBOUNDED = (-math.inf, math.inf)
 KAPPA_LIMITS = (-1.0, 1.0)
 _ROUNDING = 1e-12
+_ALL_THE_SAME = "no interval: every resample is the same"
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,29 @@ class Estimate:
     high: float = math.nan
     n: int = 0
     reason: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """Many of `Estimate`, with an array for each field. A table may hold hundreds of thousands."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+    n: NDArray[np.int_]
+    reason: NDArray[np.object_]
+
+    @staticmethod
+    def of(found: Sequence[Estimate]) -> "Estimates":
+        value, low, high = np.reshape([(e.value, e.low, e.high) for e in found], (-1, 3)).T
+        sizes, reasons = [e.n for e in found], [e.reason for e in found]
+        return Estimates(value, low, high, np.array(sizes, int), np.array(reasons, object))
+
+    def __iter__(self) -> Iterator[Estimate]:
+        return map(Estimate, *(column.tolist() for column in vars(self).values()))
+
+    def __getitem__(self, place: int) -> Estimate:
+        return Estimate(*(column.item(place) for column in vars(self).values()))
 
 
 def sum_by_patient(values: ArrayLike, patients: Sequence[Hashable]) -> Floats:
@@ -44,7 +67,7 @@ def estimates(
     limits: tuple[float, float] = UNBOUNDED,
     units: str = "patients",
     undefined: str = "undefined for these ratings",
-) -> list[Estimate]:
+) -> Estimates:
     """M estimates at once from `sums`, each patient's sufficient statistics, shaped (P, M, ...).
 
     `statistic` turns totals shaped (R, M, ...) into values shaped (R, M), with NaN where they are
@@ -62,30 +85,35 @@ def estimates(
         mean = np.where(present, left_out, 0).sum(axis=0) / patients
         squares = np.where(present, (left_out - mean) ** 2, 0).sum(axis=0)
         errors = np.sqrt(squares * (patients - 1) / patients)
-    margins = stdtrit(np.maximum(patients - 1, 1), 0.975) * errors
+        margins = student_quantile(patients - 1, 0.975) * errors
+        low, high = values - margins, values + margins
+    few = patients < MIN_PATIENTS
+    reasons = np.full(len(patients), "", object)
+    # Of several reasons, the last is given.
+    reasons[margins <= _ROUNDING * np.maximum(1, np.abs(values))] = _ALL_THE_SAME
+    reasons[~np.isfinite(margins)] = f"no interval: undefined when one of the {units} is left out"
+    for count in set(patients[few].tolist()):
+        reasons[patients == count] = f"no interval: fewer than {MIN_PATIENTS} {units} ({count})"
+    reasons[~np.isfinite(values)] = undefined
+    reasons[patients == 0] = "nothing to compare"
+    # Some coefficients can fall below their usual range, and then have no lower limit.
+    low = np.where(values >= limits[0], np.maximum(low, limits[0]), low)
+    high = np.where(values <= limits[1] + _ROUNDING, np.minimum(high, limits[1]), high)
+    low, high = np.where(reasons == "", [low, high], np.nan)
+    values = np.where(np.isfinite(values) & (patients > 0), values, np.nan)
     sizes = np.broadcast_to(patients if n is None else n, patients.shape)
+    return Estimates(values, low, high, sizes.astype(int), reasons)
 
-    found = []
-    for value, margin, count, size in zip(
-        values.tolist(), margins.tolist(), patients.tolist(), sizes.tolist(), strict=True
-    ):
-        low = high = math.nan
-        if count == 0:
-            value, reason = math.nan, "nothing to compare"
-        elif not math.isfinite(value):
-            value, reason = math.nan, undefined
-        elif count < MIN_PATIENTS:
-            reason = f"no interval: fewer than {MIN_PATIENTS} {units} ({count})"
-        elif not math.isfinite(margin):
-            reason = f"no interval: undefined when one of the {units} is left out"
-        elif margin <= _ROUNDING * max(1, abs(value)):
-            reason = "no interval: every resample is the same"
-        else:
-            low, high, reason = value - margin, value + margin, ""
-            # Some coefficients can fall below their usual range, and then have no lower limit.
-            low = max(low, limits[0]) if value >= limits[0] else low
-            high = min(high, limits[1]) if value <= limits[1] + _ROUNDING else high
-        found.append(Estimate(value, low, high, int(size), reason))
+
+def student_quantile(freedom: ArrayLike, probability: float) -> Floats:
+    """NaN where there are too few patients for an interval, which then needs no slow import."""
+    freedom = np.asarray(freedom)
+    found, enough = np.full(freedom.shape, np.nan), freedom >= MIN_PATIENTS - 1
+    if enough.any():
+        from scipy.special import stdtrit
+
+        distinct, places = np.unique(freedom[enough], return_inverse=True)
+        found[enough] = stdtrit(distinct, probability)[places]
     return found
 
 

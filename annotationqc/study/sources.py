@@ -65,7 +65,7 @@ def paired_differences(maps: Sequence[StudyMap], ratings: Floats, lowest: int) -
             if not paired.any():
                 continue
             gaps = table[a] - table[b], 1.0 * (table[a] >= lowest) - (table[b] >= lowest)
-            both = []
+            both: list[Estimate] = []
             for gap, limit in zip(gaps, (3, 1), strict=True):
                 rows = np.column_stack([np.where(paired, gap, 0).sum(axis=1), paired.sum(axis=1)])
                 sums, n = sum_by_patient(rows, patients), int(paired.any(axis=1).sum())

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from annotationqc.agreement.consensus.fused_case import CaseResult
 from annotationqc.agreement.consensus.vote_table import Indices, Labels, PixelIndex, VoteTable
@@ -27,13 +29,28 @@ def index_layers(maps: CaseMaps, box: Box = ()) -> tuple[PixelIndex, VoteTable]:
 
 def drew(table: VoteTable, label: int, sides: Sequence[Side]) -> Mask:
     """Sides x combinations. A rater's structure is whole, whichever of their layers holds it."""
-    given, rows = table.votes == label, np.array(table.raters)
-    used = np.flatnonzero(given.any(axis=0))
-    given = given[:, used]
-    own = {rater: given[rows == rater].any(axis=0) for rater in set().union(*sides)}
+    used, given = drew_among_used(table, label, sides)
     found = np.zeros((len(sides), len(table.counts)), bool)
-    found[:, used] = [2 * np.sum([own[r] for r in side], axis=0) > len(side) for side in sides]
+    found[:, used] = given
     return found
+
+
+def drew_among_used(table: VoteTable, label: int, sides: Sequence[Side]) -> tuple[Indices, Mask]:
+    """The combinations in which anyone gave the label, and `drew` of those alone."""
+    given = table.votes == label
+    used = np.flatnonzero(given.any(axis=0))
+    layers, members = _memberships(table.raters, tuple(sides))
+    own = (layers @ given[:, used].astype(np.float32)).clip(max=1)
+    return used, 2 * (members @ own) > members.sum(axis=1, keepdims=True)
+
+
+@lru_cache(1)
+def _memberships(rows: tuple[str, ...], sides: tuple[Side, ...]) -> tuple[NDArray, NDArray]:
+    """(raters, rows of the table) and (sides, raters)"""
+    raters = list(dict.fromkeys(rows))
+    layers = np.array([[row == rater for row in rows] for rater in raters], np.float32)
+    members = np.array([[rater in side for rater in raters] for side in sides], np.float32)
+    return layers, members.reshape(len(sides), len(raters))
 
 
 @dataclass(frozen=True)

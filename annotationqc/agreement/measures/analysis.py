@@ -26,6 +26,7 @@ from annotationqc.errors import InputError
 from annotationqc.stats.intervals import (
     KAPPA_LIMITS,
     Estimate,
+    Estimates,
     Floats,
     estimates,
     ratio,
@@ -154,11 +155,14 @@ class Analysis:
         return self.estimate(sums[:, None], lambda totals: fleiss_from_sums(totals, costs))[0]
 
     def dice(self, a: str, b: str) -> dict[int, Dice]:
+        return dict(zip(self.labels, map(Dice, *self.dice_of_labels(a, b)), strict=True))
+
+    def dice_of_labels(self, a: str, b: str) -> tuple[Estimates, Estimates]:
+        """Pooled, and the mean over cases."""
         sums = self.sums.dice_sums(a, b)
         used = sums[..., 1] > 0
         each = np.stack([sums[..., 0] / np.where(used, sums[..., 1], 1), used], axis=-1)
-        pooled, mean = (self.estimate(parts, ratio, (0, 1)) for parts in (sums, each))
-        return dict(zip(self.labels, map(Dice, pooled, mean), strict=True))
+        return self.estimate(sums, ratio, (0, 1)), self.estimate(each, ratio, (0, 1))
 
     def differing_cases(self, a: str, b: str, measure: Measure) -> list[tuple[str, float]]:
         """Worst first, with the share of pixels, or of the scale of scores, between the two."""
@@ -183,7 +187,7 @@ class Analysis:
         sums: Floats,
         statistic: Callable[[Floats], Floats],
         limits: tuple[float, float] = KAPPA_LIMITS,
-    ) -> list[Estimate]:
+    ) -> Estimates:
         """M statistics of the total of `sums`, shaped (cases, M, ...), with their intervals."""
         cases = sums.any(axis=tuple(range(2, sums.ndim))).sum(axis=0)
         if self.units == "patients":

@@ -7,12 +7,11 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from scipy.special import stdtrit
 
 from annotationqc.agreement.consensus.fused_case import CaseResult
 from annotationqc.agreement.consensus.tally import Tally
@@ -20,7 +19,14 @@ from annotationqc.agreement.consensus.vote_table import Labels
 from annotationqc.agreement.gleason import GROUPS
 from annotationqc.agreement.measures.analysis import Analysis
 from annotationqc.agreement.measures.pair_sums import kappa_from_sums
-from annotationqc.stats.intervals import MIN_PATIENTS, UNBOUNDED, Estimate, Floats, ratio
+from annotationqc.stats.intervals import (
+    MIN_PATIENTS,
+    UNBOUNDED,
+    Estimate,
+    Floats,
+    ratio,
+    student_quantile,
+)
 
 _ENTRIES_AT_ONCE = 2**14
 
@@ -187,7 +193,7 @@ class Peers:
         ):
             clear = estimate.reason.endswith("every resample is the same")
             if not estimate.reason:
-                wider = stdtrit(count - 1, 1 - 0.025 / tried) / stdtrit(count - 1, 0.975)
+                wider = _widening(count - 1, tried)
                 clear = abs(estimate.value) > wider * (estimate.high - estimate.value)
             clear = bool(clear and abs(estimate.value) > 1e-9)
             found.append(Contrast(estimate, clear, count >= MIN_PATIENTS))
@@ -251,6 +257,12 @@ def times(size: Estimate) -> Estimate:
         return math.inf if value >= 1 else (1 + max(value, -1)) / (1 - max(value, -1))
 
     return replace(size, value=convert(size.value), low=convert(size.low), high=convert(size.high))
+
+
+@cache
+def _widening(freedom: int, tried: int) -> float:
+    """Of an interval, by Bonferroni's correction."""
+    return float(student_quantile(freedom, 1 - 0.025 / tried) / student_quantile(freedom, 0.975))
 
 
 def _mean_of(dice: Floats, pairs: Floats) -> Floats:

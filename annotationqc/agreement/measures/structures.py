@@ -6,7 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -18,10 +18,10 @@ from annotationqc.agreement.consensus.case_shapes import (
     kept_distances,
 )
 from annotationqc.agreement.consensus.fused_case import CaseResult
-from annotationqc.agreement.consensus.whole_structures import drew
+from annotationqc.agreement.consensus.whole_structures import drew_among_used
 from annotationqc.agreement.measures.analysis import Analysis
 from annotationqc.stats.icc import ICC_FORMS, icc_from_sums, icc_sums, standardised
-from annotationqc.stats.intervals import UNBOUNDED, Estimate, Floats, ratio
+from annotationqc.stats.intervals import UNBOUNDED, Estimate, Estimates, Floats, ratio
 from annotationqc.wording import counted
 
 FIGURES = ("dice", "surface_dice", "hausdorff_95", "volume_difference", "conformity")
@@ -89,8 +89,12 @@ class Volumes:
     values: Floats
     """Cases x voters: 0 where a rater left it out, NaN without a map or where nobody drew it."""
     icc: Estimate
-    limits: tuple[Limits, ...]
-    """First that of all raters."""
+    limits: Limits
+    """Of the only pair, or else of any two raters."""
+    pairs: np.ndarray
+    """(pairs, 2): the places of the voters who are compared by name."""
+    of_pairs: Estimates
+    """The bias, the lower and the upper limit of one pair after another."""
 
 
 @dataclass(frozen=True)
@@ -173,12 +177,12 @@ def _of_case(case: CaseResult, voxel: float) -> Iterator[tuple[int, Floats, dict
     sides = list(dict.fromkeys([*((rater,) for rater in case.voters), *paired]))
     place = {side: number for number, side in enumerate(sides)}
     places = {name: np.array([[place[s] for s in p] for p in ps]) for name, ps in compared.items()}
+    single = np.array([len(side) == 1 for side in sides])
     for label in filter(None, table.labels().tolist()):
-        given = drew(table, label, sides)
-        used = given.any(axis=0)
-        shared = (given[:, used] * table.counts[used].astype(float)) @ given[:, used].T
+        used, given = drew_among_used(table, label, sides)
+        shared = (given * table.counts[used].astype(float)) @ given.T
         found = {
-            name: _in_case(case, label, compared[name], at, shared, voxel)
+            name: _in_case(case, label, compared[name], at, single, shared, voxel)
             for name, at in places.items()
             if shared.diagonal()[at].any()
         }
@@ -190,23 +194,20 @@ def _in_case(
     label: int,
     pairs: list[SidePair],
     places: np.ndarray,
+    single: np.ndarray,
     shared: Floats,
     voxel: float,
 ) -> InCase:
+    """`places` has the pairs' rows in `shared`, and `single` says which rows are of one rater."""
     a, b = shared.diagonal()[places].T
     common, either, both = shared[tuple(places.T)], a + b > 0, a * b > 0
-    kept = [kept_distances(case, pairs[n], label) for n in np.flatnonzero(both)]
-    known = [each for each in kept if each]
-    measured = len(known) == len(kept)
-    raters = {
-        n
-        for pair, at in zip(pairs, places.tolist(), strict=True)
-        for n, side in zip(at, pair, strict=True)
-        if not side[1:]
-    }
+    kept = (kept_distances(case, pairs[n], label) for n in np.flatnonzero(both))
+    known = list(filter(None, takewhile(bool, kept)))
+    measured = len(known) == int(both.sum())
+    raters = np.unique(places[single[places]])
     return InCase(
         case.name,
-        sum(bool(shared[n, n]) for n in raters),
+        int(np.count_nonzero(shared.diagonal()[raters])),
         len(raters),
         float(np.mean(2 * common[either] / (a + b)[either])),
         sum(each.surface_dice for each in known) / int(either.sum()) if measured else math.nan,
@@ -257,18 +258,14 @@ def _volumes(analysis: Analysis, label: int, name: str, values: Floats) -> Volum
     )
     if math.isnan(icc.value):
         icc = replace(icc, reason="undefined: one case, or volumes that do not vary")
-    pairs = list(combinations(range(len(raters)), 2))
-    gaps = np.stack([values[:, a] - values[:, b] for a, b in pairs], axis=1)
+    pairs = np.transpose(np.triu_indices(len(raters), 1))
+    gaps = values[:, pairs[:, 0]] - values[:, pairs[:, 1]]
     moments = np.stack([~np.isnan(gaps), *np.nan_to_num([gaps, gaps**2])], axis=-1)
-    limits = []
-    if matched:
-        columns = (_estimates(analysis, moments, reach) for reach in (0, -_LIMITS, _LIMITS))
-        limits = [
-            Limits(raters[a], raters[b], *found)
-            for (a, b), *found in zip(pairs, *columns, strict=True)
-            if found[0].n
-        ]
-    if len(limits) != 1:
+    named = moments[..., 0].any(axis=0) & matched
+    pairs, of_pairs = pairs[named], _limits_of_pairs(analysis, moments[:, named])
+    if len(pairs) == 1:
+        limits = Limits(raters[pairs[0, 0]], raters[pairs[0, 1]], *of_pairs)
+    else:
         each_case = moments.sum(axis=1, keepdims=True)
         each_case /= np.maximum(each_case[..., :1], 1)
         [upper] = analysis.estimate(
@@ -276,19 +273,19 @@ def _volumes(analysis: Analysis, label: int, name: str, values: Floats) -> Volum
         )
         lower = replace(upper, value=-upper.value, low=-upper.high, high=-upper.low)
         bias = Estimate(0.0, n=upper.n, reason="no interval: the two raters have no order")
-        limits.insert(0, Limits("", "", bias, lower, upper))
-    return Volumes(label, name, values, icc, tuple(limits))
+        limits = Limits("", "", bias, lower, upper)
+    return Volumes(label, name, values, icc, limits, pairs, of_pairs)
 
 
-def _estimates(analysis: Analysis, moments: Floats, reach: float) -> list[Estimate]:
-    """The mean difference plus so many standard deviations."""
+def _limits_of_pairs(analysis: Analysis, moments: Floats) -> Estimates:
+    """Each is the mean difference plus so many standard deviations."""
+    reach = np.tile([0, -_LIMITS, _LIMITS], moments.shape[1])
 
     def limit(sums: Floats) -> Floats:
         count, total, squares = np.moveaxis(sums, -1, 0)
-        spread = np.sqrt(np.maximum(squares - total**2 / count, 0) / (count - 1)) if reach else 0
-        return total / count + reach * spread
+        spread = np.sqrt(np.maximum(squares - total**2 / count, 0) / (count - 1))
+        return total / count + np.where(reach, reach * spread, 0)
 
-    return [
-        replace(each, reason="undefined: one case") if each.n and math.isnan(each.value) else each
-        for each in analysis.estimate(moments, limit, UNBOUNDED)
-    ]
+    found = analysis.estimate(moments.repeat(3, axis=1), limit, UNBOUNDED)
+    found.reason[np.isnan(found.value)] = "undefined: one case"
+    return found

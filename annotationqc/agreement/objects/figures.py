@@ -25,6 +25,7 @@ from annotationqc.progress import Progress
 from annotationqc.stats.intervals import (
     KAPPA_LIMITS,
     Estimate,
+    Estimates,
     Floats,
     estimates,
     ratio,
@@ -108,7 +109,7 @@ class ObjectAnalysis:
             statistic: Callable[[Floats], Floats],
             undefined: str,
             limits: tuple[float, float] = (0, 1),
-        ) -> list[Estimate]:
+        ) -> Estimates:
             summed = sum_by_patient(np.stack(parts, axis=-1), patients)
             return estimates(
                 summed, statistic, limits=limits, units=self.units, undefined=undefined

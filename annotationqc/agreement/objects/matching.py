@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from annotationqc.agreement.objects.runs import Floats, Ints, linked
 
@@ -54,6 +53,8 @@ def one_to_one(links: Links) -> Links:
 
 
 def _chosen(links: Links) -> NDArray[np.bool_]:
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
     rows, columns = (
         np.unique(each, return_inverse=True)[1] for each in (links.first, links.second)
     )

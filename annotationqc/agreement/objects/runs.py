@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from annotationqc.errors import InputError
 
@@ -99,6 +98,8 @@ def components(runs: Runs) -> Runs:
 
 def linked(first: Ints, second: Ints, count: int) -> Ints:
     """For each of `count` things, the number of the group that these links put it in."""
+    from scipy.sparse.csgraph import connected_components
+
     graph = coo_array((np.ones(len(first), bool), (first, second)), (count, count))
     return np.asarray(connected_components(graph, directed=False)[1], np.int64)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -84,13 +85,21 @@ class Sketch:
     def _to_index(self) -> NDArray[Any]:
         return np.linalg.inv(self.grid.ijk_to_ras)
 
+    @cached_property
+    def _under(self) -> WeakKeyDictionary[Sketch, NDArray[np.int64]]:
+        return WeakKeyDictionary()
+
     def compares_with(self, other: Sketch) -> bool:
         same_frame = self.is_picture == other.is_picture or self.whole.shape == other.whole.shape
         return self.is_drawing == other.is_drawing and same_frame
 
     def under(self, other: Sketch, points: NDArray[np.float64] | None = None) -> NDArray[np.int64]:
         """Its values at the other's points."""
-        matrix, points = self._to_index, other.points if points is None else points
+        if points is None:
+            if other not in self._under:
+                self._under[other] = self.under(other, other.points)
+            return self._under[other].copy()
+        matrix = self._to_index
         if self.is_picture != other.is_picture:
             matrix = matrix @ self.whole.ijk_to_ras @ np.linalg.inv(other.whole.ijk_to_ras)
         indices = np.rint(transform(matrix, points))[:, ::-1]

@@ -1,6 +1,6 @@
 """The rows of the result files that hold figures over the whole cohort."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import cache
 from itertools import product
@@ -11,28 +11,16 @@ from annotationqc.agreement.measures.analysis import Analysis, Pair
 from annotationqc.agreement.measures.standings import Standing, rankings, standing
 from annotationqc.agreement.settings import Measure
 from annotationqc.agreement.tables.writing import Row, Rows
-from annotationqc.stats.intervals import Estimate
+from annotationqc.stats.intervals import Estimate, Estimates
 
 
-def estimate_cells(estimate: Estimate, name: str = "kappa", prefix: str = "") -> Row:
+def estimate_cells(estimate: Estimate | Estimates, name: str = "kappa", prefix: str = "") -> Row:
     return {
         f"{prefix}n": estimate.n,
         f"{prefix}{name}": estimate.value,
         f"{prefix}low": estimate.low,
         f"{prefix}high": estimate.high,
         f"{prefix}reason": estimate.reason,
-    }
-
-
-def estimate_columns(found: Sequence[Estimate], name: str = "kappa", prefix: str = "") -> Row:
-    """`estimate_cells` for many rows."""
-    values, lows, highs = np.array([(e.value, e.low, e.high) for e in found]).T
-    return {
-        f"{prefix}n": np.array([estimate.n for estimate in found]),
-        f"{prefix}{name}": values,
-        f"{prefix}low": lows,
-        f"{prefix}high": highs,
-        f"{prefix}reason": [estimate.reason for estimate in found],
     }
 
 
@@ -45,7 +33,7 @@ def pair_rows(analysis: Analysis) -> Rows:
             **asdict(measure),
             "a": first,
             "b": second,
-            **estimate_columns(analysis.kappas(pairs, measure)),
+            **estimate_cells(Estimates.of(analysis.kappas(pairs, measure))),
             "agreement": agreement(Measure(measure.level, measure.rule)),
         }
 
@@ -84,11 +72,10 @@ def _shared_pairs(analysis: Analysis) -> Iterator[Pair]:
 
 def dice_rows(analysis: Analysis) -> Rows:
     for a, b in _shared_pairs(analysis):
-        found = analysis.dice(a, b).values()
-        mean = estimate_columns([dice.mean for dice in found], "dice", "mean_")
-        del mean["mean_n"]
-        pooled = estimate_columns([dice.pooled for dice in found], "dice")
-        yield {"a": a, "b": b, "label": np.array(analysis.labels)} | pooled | mean
+        pooled, mean = analysis.dice_of_labels(a, b)
+        cells = estimate_cells(pooled, "dice") | estimate_cells(mean, "dice", "mean_")
+        del cells["mean_n"]
+        yield {"a": a, "b": b, "label": np.array(analysis.labels)} | cells
 
 
 def confusion_rows(analysis: Analysis) -> Rows:

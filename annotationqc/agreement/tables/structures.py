@@ -3,9 +3,12 @@
 import math
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from annotationqc.agreement.measures.structures import FIGURES, StructureTable
 from annotationqc.agreement.tables.per_cohort import estimate_cells
 from annotationqc.agreement.tables.writing import Row
+from annotationqc.stats.intervals import Estimate, Estimates
 
 STRUCTURE_MEANINGS = {
     "structures.csv": "For each structure and comparison, the mean over cases of Dice, surface "
@@ -17,6 +20,7 @@ STRUCTURE_MEANINGS = {
     "volume_agreement.csv": "The ICC of each structure's volumes, and the bias and Bland-Altman "
     "limits of a's volume minus b's. Rows without a and b are of all raters.",
 }
+_OF_A_PAIR = ["bias", "lower_limit", "upper_limit"]
 
 
 def structure_files(table: StructureTable) -> dict[str, Iterable[Row]]:
@@ -64,16 +68,16 @@ def _volumes(table: StructureTable) -> Iterator[Row]:
 
 
 def _volume_agreement(table: StructureTable) -> Iterator[Row]:
+    voters = np.array(table.voters, object)
     for each in table.volumes:
-        found = [(table.icc_form, "", "", each.icc, "")] + [
-            (name, limits.a, limits.b, estimate, table.size_unit)
-            for limits in each.limits
-            for name, estimate in (
-                ("bias", limits.bias),
-                ("lower_limit", limits.lower),
-                ("upper_limit", limits.upper),
-            )
-        ]
-        for figure, a, b, estimate, unit in found:
+        limits, unit = each.limits, table.size_unit
+        found: list[tuple[object, object, object, str, Estimate | Estimates]]
+        found = [(table.icc_form, "", "", "", each.icc)]
+        if not limits.a:
+            of_all = Estimates.of([limits.bias, limits.lower, limits.upper])
+            found.append((_OF_A_PAIR, "", "", unit, of_all))
+        first, second = voters[each.pairs.repeat(3, axis=0).T]
+        found.append((_OF_A_PAIR * len(each.pairs), first, second, unit, each.of_pairs))
+        for figure, a, b, unit, estimate in found:
             cells: Row = {"label": each.label, "structure": each.name, "figure": figure}
             yield cells | {"a": a, "b": b, "unit": unit} | estimate_cells(estimate, "value")

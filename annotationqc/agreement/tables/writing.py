@@ -2,12 +2,14 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from itertools import chain, repeat
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from annotationqc.files.output import cell_text, replacing
 
@@ -24,43 +26,57 @@ def write_rows(path: Path, rows: Iterable[Row]) -> None:
     if not (first := next(remaining, None)):
         return
     columns = list(first)
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(map(_text, columns)) + "\r\n")
+    with replacing(path) as partial, partial.open("wb") as file:
+        file.write(_lines(columns))
         for row in chain([first], remaining):
             file.write(_lines([row.get(column) for column in columns]))
 
 
-def _lines(cells: list[object]) -> str:
-    many = [isinstance(cell, list | np.ndarray) for cell in cells]
-    if not any(many):
-        return ",".join(map(_text, cells)) + "\r\n"
-    start = "".join(f"{_text(cell)}," for cell in cells[: many.index(True)])
-    columns = [
-        _texts(cell) if isinstance(cell, list | np.ndarray) else repeat(_text(cell))
-        for cell in cells[many.index(True) :]
-    ]
-    lines = f"\r\n{start}".join(map(",".join, zip(*columns, strict=False)))
-    return lines and f"{start}{lines}\r\n"
+def _lines(cells: Sequence[object]) -> bytes:
+    sizes = [len(cell) for cell in cells if isinstance(cell, list | np.ndarray)]
+    if not sizes:
+        return ",".join(map(_text, cells)).encode() + b"\r\n"
+    # Each column has the width of its longest text. What pads the others is then taken out.
+    columns = [_texts(cell) for cell in cells]
+    ends = np.cumsum([column.itemsize + 1 for column in columns]).tolist()
+    lines = np.full((sizes[0], ends[-1] + 1), ord(","), np.uint8)
+    lines[:, -2:] = list(b"\r\n")
+    for column, end in zip(columns, ends, strict=True):
+        lines[:, end - 1 - column.itemsize : end - 1].view(column.dtype)[:, 0] = column
+    return lines.tobytes().translate(None, b"\0")
 
 
-def _texts(values: list | np.ndarray) -> Iterable[str]:
-    if isinstance(values, list):
-        return map(_text, values)
-    if values.dtype.kind == "f":
-        return ["" if value != value else repr(value) for value in values.tolist()]
-    if values.dtype.kind not in "iu" or (values < 0).any():
-        return map(_text, values.tolist())
-    texts, large = _small_numbers().take(values, mode="clip"), values >= _SMALL
-    texts[large] = list(map(str, values[large].tolist()))
-    return texts.tolist()
+def _texts(values: object) -> NDArray[np.bytes_]:
+    if not isinstance(values, list | np.ndarray):
+        return np.array([_text(values).encode()], bytes)
+    if isinstance(values, np.ndarray) and values.dtype.kind == "f":
+        known = ~np.isnan(values)
+        texts = np.array(list(map(repr, values[known].tolist())), bytes)
+        padded = np.zeros(len(values), texts.dtype)
+        padded[known] = texts
+        return padded
+    if isinstance(values, np.ndarray) and values.dtype.kind in "iu" and values.min(initial=0) >= 0:
+        most, large = values.max(initial=0), values >= _SMALL
+        texts = _small_numbers(len(str(most))).take(values, mode="clip")
+        if most >= _SMALL:
+            texts[large] = list(map(str, values[large].tolist()))
+        return texts
+    listed = values.tolist() if isinstance(values, np.ndarray) else values
+    if set(map(type, listed)) != {str}:
+        return np.array([_text(value).encode() for value in listed], bytes)
+    places = {text: place for place, text in enumerate(set(listed))}
+    texts = np.array([_quoted(text).encode() for text in places], bytes)
+    return texts.take(list(map(places.__getitem__, listed))) if len(texts) > 1 else texts
 
 
-@lru_cache(1)
-def _small_numbers() -> np.ndarray:
-    return np.array(list(map(str, range(_SMALL))), object)
+@cache
+def _small_numbers(digits: int) -> NDArray[np.bytes_]:
+    return np.array(list(map(str, range(_SMALL))), f"S{digits}")
 
 
 def _text(value: object) -> str:
+    if type(value) is float:
+        return "" if math.isnan(value) else repr(value)
     plain = value is None or isinstance(value, int | float | np.number | np.bool_)
     return cell_text(value) if plain else _quoted(str(value))
 

@@ -13,7 +13,14 @@ from annotationqc.landmarks.impact.methods import Errors
 from annotationqc.landmarks.pairs import Case, Points
 from annotationqc.landmarks.screening.distribution import declustering_weights
 from annotationqc.landmarks.screening.verdicts import CaseResult
-from annotationqc.stats.intervals import UNBOUNDED, Estimate, estimates, ratio, sum_by_patient
+from annotationqc.stats.intervals import (
+    UNBOUNDED,
+    Estimate,
+    Estimates,
+    estimates,
+    ratio,
+    sum_by_patient,
+)
 
 ANALYSES = {
     "all": "All landmarks",
@@ -120,7 +127,7 @@ def analyse(
 
     def over_cases(
         values: Points, used: NDArray[np.bool_], limits: tuple[float, float] = UNBOUNDED
-    ) -> list[Estimate]:
+    ) -> Estimates:
         parts = np.stack([values, np.ones_like(values)], axis=-1) * used[:, None, None]
         return estimates(sum_by_patient(parts, patients), ratio, limits=limits, units=resampled)
 

@@ -10,7 +10,7 @@ from annotationqc.landmarks.placements.errors import patient_sums, resampled
 from annotationqc.landmarks.placements.groups import length, rater_means
 from annotationqc.landmarks.placements.placed import Floats, Mask, Placements, Rows
 from annotationqc.landmarks.reading.formats import tps
-from annotationqc.stats.intervals import MIN_PATIENTS, Estimate, estimates, ratio
+from annotationqc.stats.intervals import MIN_PATIENTS, Estimate, Estimates, estimates, ratio
 
 _LEVEL = 0.05
 _WORTH_A_TALK = 0.75
@@ -89,7 +89,7 @@ def landmark_scatter(comparison: Comparison) -> list[Scatter]:
         flat = totals[..., :-1] / np.maximum(totals[..., -1:], 0.5)
         return flat.reshape(*flat.shape[:-1], size, size)
 
-    def sd_along(axis: int) -> list[Estimate]:
+    def sd_along(axis: int) -> Estimates:
         return estimates(
             summed,
             lambda totals: np.sqrt(np.linalg.eigvalsh(covariance(totals))[..., -1 - axis].clip(0)),
@@ -131,7 +131,7 @@ def rater_offsets(comparison: Comparison) -> list[Offset]:
         summed = patient_sums(placements, parts, rows, placements.label[rows], labels)
         along = estimates(summed.reshape(len(summed), -1, 2), ratio, units=resampled(placements))
         for label in np.unique(placements.label[rows]):
-            own = tuple(along[label * size : (label + 1) * size])
+            own = tuple(along[label * size + axis] for axis in range(size))
             step = np.array([each.value for each in own])
             words, p = _direction(placements, step), _hotelling(summed[:, label])
             offsets.append(
