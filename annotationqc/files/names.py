@@ -1,4 +1,4 @@
-"""Users' names as names of files, valid on Windows, macOS and Linux alike."""
+"""Users' names: which of them are one, and as names of files that are valid on any system."""
 
 import hashlib
 import re
@@ -11,6 +11,18 @@ _FORBIDDEN = re.compile(
 )
 # A name may have 255 bytes, and endings are added to it. Windows' whole path may have 260.
 _MAX_BYTES = 100
+
+
+class Spellings(dict[str, str]):
+    """Gives the first spelling of a name that was typed in several ways, as `Müller`, `MÜLLER.`."""
+
+    def __init__(self) -> None:
+        self._firsts: dict[str, str] = {}
+
+    def __missing__(self, name: str) -> str:
+        words = unicodedata.normalize("NFKC", name).casefold().split()
+        self[name] = self._firsts.setdefault(" ".join(words).rstrip(".") or name, name)
+        return self[name]
 
 
 def safe_name(name: str) -> str:

@@ -170,3 +170,28 @@ def test_raters_may_spell_a_cases_name_in_their_own_ways(tmp_path):
     for rater, name in enumerate(["AT/sub-0{c}.fcsv", "GG/sub{c}.fcsv", "MJ/Sub_00{c}.fcsv"]):
         save(tmp_path, name, POINTS[:, rater:], ["one"])
     assert read(tmp_path).cases == ("sub-01", "sub-02", "sub-03", "sub-04")
+
+
+def long_table(path, first_rater):
+    rows = [
+        f"case{case},{rater},{name},{r},{a},{s}"
+        for case, lists in enumerate(POINTS)
+        for rater, own in zip(("Dr Müller", "GG", "MJ"), lists, strict=True)
+        for name, (r, a, s) in zip(NAMES, own, strict=False)
+    ]
+    rows[1] = rows[1].replace("Dr Müller", first_rater)
+    path.write_text("\n".join(["case,rater,label,r,a,s", *rows]), encoding="utf-8")
+    return read(path)
+
+
+@pytest.mark.parametrize("typed", ["DR MÜLLER", "Dr Mu\u0308ller", "Dr\u00a0Müller", "Dr Müller."])
+def test_a_name_typed_otherwise_in_one_row_is_the_same_rater(tmp_path, typed):
+    found, clean = (long_table(tmp_path / "table.csv", name) for name in (typed, "Dr Müller"))
+    assert [(own.case, own.rater, own.labels) for own in found.lists] == [
+        (own.case, own.rater, own.labels) for own in clean.lists
+    ]
+
+
+def test_a_rater_who_placed_one_labelled_point_is_compared_on_it(tmp_path):
+    found = long_table(tmp_path / "table.csv", "ZZ")
+    assert [len(own.labels) for own in found.lists if own.rater == "ZZ"] == [1]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from annotationqc.agreement.reading.entries import Case, Entry, Layout
 from annotationqc.errors import InputError
+from annotationqc.files.names import Spellings
 from annotationqc.files.tables import read_table
 
 _FILE_COLUMNS = ("path", "file", "map", "mask", "segmentation")
@@ -17,13 +18,10 @@ def read_manifest(path: Path) -> Layout:
     if table.column(*_FILE_COLUMNS) is None:
         raise InputError(f"{path}: no column named path. A manifest has case, rater and path.")
     layout = Layout(path.parent)
-    spelled: dict[tuple[str, str], str] = {}
+    spelled = {name: Spellings() for name in ("case", "rater", "structure", "patient")}
     listed: dict[tuple[str, str], list[Entry]] = {}
     for row in table.rows:
-        case, rater, structure, patient = (
-            spelled.setdefault((name, table.cell(row, name).casefold()), table.cell(row, name))
-            for name in ("case", "rater", "structure", "patient")
-        )
+        case, rater, structure, patient = (spelled[name][table.cell(row, name)] for name in spelled)
         file = table.file(row, *_FILE_COLUMNS)
         if not case or not rater or file is None:
             raise InputError(f"{table.where(row)}: the case, the rater or the path is empty.")

@@ -139,7 +139,9 @@ def _covered(one: Sketch, other: Sketch) -> float:
     theirs = other.under(one)
     if len(one.areas) == len(other.areas) == 1:
         return float(np.mean(theirs > 0))
-    pairs = Counter(zip(one.under(one).tolist(), theirs.tolist(), strict=True))
+    keys, counts = np.unique(one.under(one) * (MAX_LABEL + 1) + theirs, return_counts=True)
+    found = zip(keys.tolist(), counts.tolist(), strict=True)
+    pairs = Counter({divmod(key, MAX_LABEL + 1): count for key, count in found})
     best = {own: count for (own, value), count in pairs.most_common()[::-1] if value}
     same = sum(n for (a, b), n in pairs.items() if b and one.meaning(a) == other.meaning(b))
     if one.palette != other.palette:

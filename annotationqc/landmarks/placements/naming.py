@@ -12,6 +12,7 @@ import numpy as np
 from annotationqc.doubts import Doubt
 from annotationqc.errors import InputError
 from annotationqc.files.folders import find_below, stem_of
+from annotationqc.files.names import Spellings
 from annotationqc.files.tables import Table
 from annotationqc.landmarks.lists import StoredList, part_text
 from annotationqc.landmarks.options import ReadOptions
@@ -63,11 +64,11 @@ def from_manifest(table: Table, options: ReadOptions, shelf: Shelf) -> Named:
     if table.column(*RATER_COLUMNS) is None:
         raise InputError(f"{table.path}: has no column 'rater', which placements need.")
     named = Named(f"Cases and raters are those of {table.path.name}.")
-    spellings: dict[str, str] = {}
+    spelled = Spellings()
     seen: dict[tuple[object, ...], int] = {}
     for row in table.rows:
         case, rater = (
-            spellings.setdefault(plain(name).casefold(), plain(name))
+            spelled[plain(name)]
             for name in (table.cell(row, "case"), table.cell(row, *RATER_COLUMNS))
         )
         path, side = listed_file(table, row, *LIST_COLUMNS), table.cell(row, "side").lower()

@@ -7,11 +7,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from annotationqc.doubts import Doubt, Question
 from annotationqc.errors import InputError
 from annotationqc.images.grid import Grid
 from annotationqc.images.reading import read_grid
-from annotationqc.landmarks.lists import PointList
+from annotationqc.landmarks.lists import PointList, StoredList
 from annotationqc.landmarks.options import ReadOptions
 from annotationqc.landmarks.pairs import Unreadable
 from annotationqc.landmarks.placements.derived import copied_lists, false_repeats, ready_made_means
@@ -115,7 +117,7 @@ def _comparable(named: Named) -> list[Entry]:
         tied = len(counts) > 1 and counts[0][1] == counts[1][1]
         for entry in group:
             count = len(entry.stored.labels)
-            if len(set(entry.stored.labels)) > 1 or (count == counts[0][0] and not tied):
+            if _is_labelled(entry.stored) or (count == counts[0][0] and not tied):
                 entries.append(entry)
                 continue
             other = next(each for each, _ in counts if each != count)
@@ -125,6 +127,12 @@ def _comparable(named: Named) -> list[Entry]:
             )
             named.unreadable.append(Unreadable(entry.stored.path, message))
     return entries
+
+
+def _is_labelled(stored: StoredList) -> bool:
+    if len(stored.labels) == 1:
+        return bool(stored.labels[0] and np.isfinite(stored.coordinates).any())
+    return len(set(stored.labels)) > 1
 
 
 def _placed(entries: Sequence[Entry], named: Named) -> dict[Entry, tuple[PointList, Path | None]]:

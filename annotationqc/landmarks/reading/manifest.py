@@ -7,6 +7,7 @@ from typing import Any
 
 from annotationqc.errors import InputError
 from annotationqc.files.folders import find_below, stem_of, suffix_of
+from annotationqc.files.names import Spellings
 from annotationqc.files.numbers import finite_number
 from annotationqc.files.tables import Row, Table, read_table
 from annotationqc.landmarks.options import RatersLists, ReadOptions
@@ -56,7 +57,8 @@ def read_manifest(table: Table) -> list[CaseFiles]:
             raise InputError(
                 f"{table.where(row)}: the case '{name}' is on line {lines[name.casefold()]} too."
             )
-    return [_case(table, row) for row in table.rows]
+    patients = Spellings()
+    return [_case(table, row, patients[table.cell(row, "patient")]) for row in table.rows]
 
 
 def listed_file(table: Table, row: Row, *names: str) -> Path | None:
@@ -98,7 +100,7 @@ def option_cells(options: ReadOptions) -> dict[str, object]:
     }
 
 
-def _case(table: Table, row: Row) -> CaseFiles:
+def _case(table: Table, row: Row, patient: str) -> CaseFiles:
     paired, fixed, moving = (
         listed_file(table, row, *names) for names in (LIST_COLUMNS, _FIXED, _MOVING)
     )
@@ -132,7 +134,7 @@ def _case(table: Table, row: Row) -> CaseFiles:
         case,
         fixed=sides[0],
         moving=sides[1],
-        patient=table.cell(row, "patient"),
+        patient=patient,
         image_pair=table.cell(row, "image_pair"),
         selections=tuple(
             table.cell(row, f"{name}_select") or table.cell(row, "select")

@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 
 import numpy as np
 
@@ -262,7 +263,7 @@ def without_shared_ends(labels: Sequence[str]) -> list[Key]:
 
 def _looks_mirrored(pairs: LandmarkPairs) -> bool:
     as_read, mirrored = (
-        np.median(np.linalg.norm(pairs.moving * signs - pairs.fixed, axis=1))
+        median(np.linalg.norm(pairs.moving * signs - pairs.fixed, axis=1).tolist())
         for signs in ((1, 1, 1), (-1, -1, 1))
     )
     return bool(as_read > _MIRROR_GAIN * mirrored)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from annotationqc.errors import InputError
+from annotationqc.files.names import Spellings
 from annotationqc.files.tables import Table, column_key
 from annotationqc.landmarks.options import NO_COLUMN, ReadOptions
 from annotationqc.landmarks.reading.vocabulary import (
@@ -103,14 +104,11 @@ def free_columns(table: Table, taken: Collection[int]) -> dict[str, Cells]:
 
 
 def rows_by_key(keys: Sequence[Cells], count: int) -> dict[Cells, list[int]]:
-    """Spellings that differ only in letter case are one, under the first."""
+    """Spellings of one name are one, under the first."""
     groups: dict[Cells, list[int]] = {}
-    spellings: list[dict[str, str]] = [{} for _ in keys]
+    spellings = [Spellings() for _ in keys]
     for row in range(count):
-        key = tuple(
-            seen.setdefault(cells[row].casefold(), cells[row])
-            for cells, seen in zip(keys, spellings, strict=True)
-        )
+        key = tuple(spelled[cells[row]] for cells, spelled in zip(keys, spellings, strict=True))
         groups.setdefault(key, []).append(row)
     return groups
 
