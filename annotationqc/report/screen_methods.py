@@ -31,9 +31,10 @@ def how_flags_were_made(results: Sequence[CaseResult]) -> str:
         sentences.append(
             f"In {counted(used, 'case')}, the patch around each fixed point was also correlated "
             "with the moving image, by shading and by the direction of edges. Where patches were "
-            "informative, that similarity was combined with the prediction, the same thresholds "
-            "were applied to the combined score, and flags from the coordinates were cleared if "
-            "the images matched at the marked position."
+            "informative, that similarity was combined with the prediction, with more weight the "
+            "more alike the images were. The same thresholds were applied to the combined score, "
+            "and flags from the coordinates were cleared if closely alike images matched at the "
+            "marked position."
         )
     if changed := sum("category" in f.overridden for r in results for f in r.landmarks):
         sentences.append(f"A curator then set the category of {counted(changed, 'landmark')}.")

@@ -51,6 +51,15 @@ def test_evidence_serves_across_modalities():
     assert np.linalg.norm(result.landmarks[SLIP].suggested - moving[SLIP]) < 1
 
 
+def test_images_that_are_only_faintly_alike_clear_no_flag_and_leave_geometry_its_say():
+    fixed, moving, before, after = sliding_scene()
+    faint = with_voxels(after, after.voxels + 2.5 * texture(5))
+    sliding = judged(fixed, moving, before, faint).landmarks[SLIDING]
+    assert sliding.images.score < 2
+    assert sliding.images.score < sliding.combined_score < sliding.score
+    assert sliding.flagged and not sliding.cleared
+
+
 def test_turning_the_moving_image_with_its_points_turns_the_suggestion(slipped):
     *_, before, after = sliding_scene()
     turn = np.array([[0, -1, 0, 5], [1, 0, 0, -9], [0, 0, 1, 2], [0, 0, 0, 1.0]])

@@ -6,12 +6,10 @@ import numpy as np
 
 from annotationqc.landmarks.pairs import LandmarkPairs, Points
 from annotationqc.landmarks.screening import faults
-from annotationqc.landmarks.screening.image_survey import CONVINCING, FEWEST_SEEN, Survey
+from annotationqc.landmarks.screening.image_survey import CONVINCING, FEWEST_SEEN, STRONG, Survey
 from annotationqc.landmarks.screening.patches import Scan
 from annotationqc.landmarks.screening.verdicts import ImagesFit, Point
 
-_STRONG = 0.45
-"""A similarity that images of different modalities seldom reach."""
 _AT_THE_PEAK = 0.8
 _MENDED_CORRELATION = 0.6
 _MENDING_GAIN = 0.15
@@ -85,7 +83,7 @@ def _at_the_peaks(survey: Survey) -> bool:
 
 def _is_one_modality(survey: Survey) -> bool:
     """Whether patches find a close likeness nearby, wherever the marks are."""
-    return bool(survey.seen.any() and np.median(survey.maps[survey.seen, 0].max(axis=1)) > _STRONG)
+    return bool(survey.seen.any() and np.median(survey.maps[survey.seen, 0].max(axis=1)) > STRONG)
 
 
 def _is_shifted(survey: Survey, shift: int) -> bool:
@@ -98,7 +96,7 @@ def _is_shifted(survey: Survey, shift: int) -> bool:
     if np.median(gains) < _SHIFT_GAIN or np.mean(gains > 0) < _SHIFT_SHARE:
         return False
     steps = np.linalg.solve(lattice.moving, matcher.shifts[shift])
-    if survey.typical(weights, shift) >= _STRONG:
+    if survey.typical(weights, shift) >= STRONG:
         return bool((np.abs(steps) >= _SHIFT_VOXELS * matcher.voxel_steps).any())
     # Two modalities can show one edge in slightly different places.
     sure = np.abs(survey.strength(shift)).min() >= 1.25 * CONVINCING

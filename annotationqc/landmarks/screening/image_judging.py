@@ -9,7 +9,7 @@ import numpy as np
 from annotationqc.images.grid import Image
 from annotationqc.landmarks.pairs import Points
 from annotationqc.landmarks.screening.image_fit import images_fit
-from annotationqc.landmarks.screening.image_survey import Survey
+from annotationqc.landmarks.screening.image_survey import STRONG, Survey
 from annotationqc.landmarks.screening.judging import LIKELY_SCORE, UNSURE_SCORE, length_text
 from annotationqc.landmarks.screening.patches import Scan, choose_lattice
 from annotationqc.landmarks.screening.prediction import Prediction
@@ -55,8 +55,9 @@ def judge_with_images(
         return replace(result, images_fit=fit)
     to_axes = prediction.axes @ prediction.motion.rotation.T
     weighed = weigh(survey, pairs, prediction.moving, to_axes.T @ spreads @ to_axes, advance)
+    likeness = survey.typical(survey.weights(survey.middle), survey.middle)
     landmarks = tuple(
-        _judged(found, _evidence(each, point), pairs.unit) if each else found
+        _judged(found, _evidence(each, point, found.score, likeness), pairs.unit) if each else found
         for found, each, point in zip(result.landmarks, weighed, pairs.moving, strict=True)
     )
     return replace(result, landmarks=landmarks, images_fit=fit)
@@ -91,8 +92,11 @@ def _cannot_compare(fixed: Scan, moving: Scan) -> str:
     return ""
 
 
-def _evidence(weighed: Weighed, moving: Points) -> ImageEvidence:
-    score = weighed.combined_score
+def _evidence(weighed: Weighed, moving: Points, geometry: float, likeness: float) -> ImageEvidence:
+    """The more alike the images are at the case's marks, the more they count against geometry."""
+    scores = geometry, weighed.joint_score, weighed.image_score
+    score = float(np.interp(likeness, (0, STRONG, 2 * STRONG), scores))
+    is_clear = likeness >= STRONG and weighed.image_score < _CLEARING_SCORE
     category: Category = "normal"
     if weighed.voxels > _ONE_VOXEL and score >= UNSURE_SCORE:
         category = "likely" if score >= LIKELY_SCORE else "unsure"
@@ -104,7 +108,7 @@ def _evidence(weighed: Weighed, moving: Points) -> ImageEvidence:
         distance=math.dist(weighed.best, moving),
         category=category,
         better=weighed.gain >= _BETTER,
-        bears_out=weighed.matches and weighed.image_score < _CLEARING_SCORE,
+        bears_out=weighed.matches and is_clear,
     )
 
 

@@ -15,6 +15,8 @@ from annotationqc.landmarks.screening.variogram import Rows
 FEWEST_SEEN = 4
 CONVINCING = 4.0
 """Standard errors by which the marks have to match better than their surroundings."""
+STRONG = 0.45
+"""A similarity that images of different modalities seldom reach."""
 _SAMPLE = 100
 
 

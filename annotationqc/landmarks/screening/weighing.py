@@ -35,7 +35,8 @@ class Weighed:
     """One landmark. Both scores are about standard deviations of the moving point's miss."""
 
     image_score: float
-    combined_score: float
+    joint_score: float
+    """With the prediction as the prior."""
     best: Points
     voxels: float
     """From the mark to `best`, along the axis on which that is most voxels."""
@@ -134,11 +135,11 @@ class _Scales:
 
     def weighed(self, found: _Candidates, moving: Points, scatter: Block) -> Weighed:
         offsets = found.offsets / scatter[:, None]
-        combined, best = _miss(offsets, found.posterior)
+        joint, best = _miss(offsets, found.posterior)
         nearest = np.square(offsets - best[:, None]).sum(axis=0).argmin()
         return Weighed(
             image_score=_miss(offsets, found.likelihood)[0],
-            combined_score=combined,
+            joint_score=joint,
             best=moving + self._to_ras @ (best * scatter),
             voxels=float(np.abs(best * scatter).max()),
             gain=float(found.likelihood[nearest] - found.likelihood[self._middle]),
