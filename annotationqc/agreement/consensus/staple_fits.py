@@ -20,8 +20,8 @@ _FLAGS_AT_ONCE = 2**28
 _HOPELESS = -50
 _GROWN = -7
 _NEGLIGIBLE = -14
-_LOOKS = {2, 4, 6, 9, 13, 20, 30, 50, 100, 200, 500}
-"""After these iterations. The first still has the start's other scale."""
+_LOOKS = {2, 4, 9, 20, 50, 150, 500}
+"""The iterations after which candidates may be dropped. The first still has the start's scale."""
 
 
 @dataclass(frozen=True)
