@@ -21,6 +21,7 @@ slicerMacroBuildScriptedModule(
     annotationqc/agreement/consensus/painting.py
     annotationqc/agreement/consensus/saving.py
     annotationqc/agreement/consensus/staple.py
+    annotationqc/agreement/consensus/staple_candidates.py
     annotationqc/agreement/consensus/staple_cells.py
     annotationqc/agreement/consensus/staple_fits.py
     annotationqc/agreement/consensus/tally.py

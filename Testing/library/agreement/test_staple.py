@@ -1,11 +1,18 @@
 import numpy as np
 import pytest
-from agreement_helpers import UNDECIDED, real_cores, simpleitk_staple, simulated_raters
+from agreement_helpers import (
+    GRADES,
+    UNDECIDED,
+    real_cores,
+    simpleitk_staple,
+    simulated_raters,
+    smooth_field,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from annotationqc.agreement.consensus import staple_cells, staple_fits
+from annotationqc.agreement.consensus import staple_candidates, staple_cells, staple_fits
 from annotationqc.agreement.consensus.staple import staple
 from annotationqc.agreement.consensus.vote_table import PixelIndex, count_votes
 from annotationqc.agreement.reading.cohort import find_cohort, read_case
@@ -99,6 +106,21 @@ def test_a_tie_is_shared_among_its_labels_at_the_start(raters, size):
     assert np.transpose(found) == pytest.approx(staple_pixel_by_pixel(maps, size), abs=1e-7)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_many_raters_each_left_out_equal_the_plain_method(monkeypatch, seed):
+    """Their labels compete along edges, where most rivals are dropped and some come back."""
+    monkeypatch.setattr(staple_cells, "_LEAST_TO_GROUP", 0)
+    field = smooth_field((40, 40), 5, np.random.default_rng(seed))
+    drawn = simulated_raters(GRADES[np.digitize(field, (-0.4, 0, 0.5, 1))], 24, seed)
+    maps = {rater: np.searchsorted(GRADES, labels) for rater, labels in drawn.items()}
+    index = PixelIndex(maps)
+    fits = list(staple_fits.StapleFits(index.table, False, False).fit(range(len(maps)), 2000))
+    for left_out, fit in list(zip(maps, fits, strict=True))[::6]:
+        others = {rater: labels for rater, labels in maps.items() if rater != left_out}
+        expected = staple_pixel_by_pixel(others, len(GRADES)).argmax(axis=1)
+        assert np.array_equal(index.paint(fit.consensus.winners).ravel(), expected)
+
+
 @given(raters=st.integers(2, 5), values=st.permutations([0, 1, 2, 7]), seed=st.integers(0, 999))
 def test_renumbering_the_labels_changes_no_decided_pixel(raters, values, seed):
     maps, values = noisy_maps(raters, range(4), seed), np.array(values)
@@ -141,7 +163,8 @@ def test_fits_made_together_equal_fits_made_alone(raters, confined, like_simplei
     [
         (staple_fits, "_HOPELESS", 0),
         (staple_cells, "_VALUES_AT_ONCE", 999),
-        (staple_cells, "_MOST_KEPT", 0),
+        (staple_candidates, "_VALUES_AT_ONCE", 999),
+        (staple_candidates, "_MOST_KEPT", 0),
     ],
 )
 def test_dropping_too_much_or_having_little_memory_changes_nothing(

@@ -159,7 +159,7 @@ class ReducedSlice:
         """Unannotated regions that a square of side 2 half_gap + 1 cannot reach from outside."""
         least_depth = max((self.width + 1) // 2, 1.4 * half_gap)
         free, count = scipy.ndimage.label(depth > half_gap)
-        if count < 2:
+        if count < 2 or not ((free != free[0, 0]) & (depth >= least_depth)).any():
             return
         regions, _ = scipy.ndimage.label((depth > 0) & ~grown(free == free[0, 0], half_gap))
         windows = scipy.ndimage.find_objects(regions)

@@ -210,9 +210,7 @@ class CaseResult:
         winners = self.labels(source)
         unusual = np.flatnonzero(winners != self.labels(source.replace("staple", "majority", 1)))
         rows = [self.pixels.raters.index(rater) for rater in self._voting_in(source)]
-        unvoted = (self.pixels.votes[np.ix_(np.array(rows, int), unusual)] != winners[unusual]).all(
-            axis=0
-        )
+        unvoted = (self.pixels.votes.take(unusual, axis=1)[rows] != winners[unusual]).all(axis=0)
         return int(self.pixels.counts[unusual] @ unvoted)
 
     def score(self, source: str, rule: str | None = None) -> GleasonScore:

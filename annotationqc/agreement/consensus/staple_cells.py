@@ -1,4 +1,4 @@
-"""STAPLE's two steps as products with one sparse matrix, for one fit or many at once.
+"""The probabilities that STAPLE estimates, numbered so that its steps are sparse products.
 
 A *cell* is one probability, (rater, given label, true label). One that starts at 0 stays 0, so only
 the others are held. The priors are the cells of one more rater, who always gives the first label.
@@ -8,7 +8,6 @@ A *candidate* is a combination of votes with a label that may be its truth.
 import math
 from collections.abc import Iterator
 from copy import copy
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +19,6 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 _VALUES_AT_ONCE = 2**21
-# Beyond this many entries, matrices are built anew for each step, to save memory.
-_MOST_KEPT = 2**23
 # Raters form groups whose votes, with a truth, can be combined in no more ways than this.
 _WAYS_IN_GROUP = 2**14
 _LEAST_TO_GROUP = 2**12
@@ -51,7 +48,7 @@ class Cells:
         held = np.zeros((self.raters + 1, self.size, self.size), bool)
         held[-1, 0], held[:-1, :, 0] = True, first_column
         for part in self.chunks(np.arange(len(candidates))):
-            found, truths = np.nonzero(candidates[part])
+            found, truths = np.divmod(np.flatnonzero(candidates[part]), self.size)
             held.ravel()[self._places(part[found], truths)] = True
         flat = np.column_stack([np.ones(len(held), bool), held.reshape(len(held), -1)])
         numbers = np.cumsum(flat, dtype=np.int32).reshape(flat.shape) - 1
@@ -115,97 +112,6 @@ class Cells:
         places *= self.size
         places += truths.astype(np.int32)[:, None]
         return places
-
-
-class Candidates:
-    """In the order of their combinations. Values have a row for each, and a column for each fit."""
-
-    def __init__(self, cells: Cells, combinations: NDArray, truths: NDArray) -> None:
-        self.cells, self.combinations, self.truths = cells, combinations, truths
-        new = np.diff(combinations, prepend=-1) > 0
-        self.firsts, self._group = np.flatnonzero(new), np.cumsum(new) - 1
-        self.contested = combinations[self.firsts]
-        self._kept: list[tuple[slice, Candidates]] = []
-
-    def __len__(self) -> int:
-        return len(self.truths)
-
-    def among(self, chosen: Mask | slice) -> "Candidates":
-        return Candidates(self.cells, self.combinations[chosen], self.truths[chosen])
-
-    def parts(self) -> Iterator[tuple[slice, "Candidates"]]:
-        """Whole combinations, few enough at a time for their factors to fit in memory."""
-        if self._kept:
-            yield from self._kept
-            return
-        step = _VALUES_AT_ONCE // (4 * self.cells.raters)
-        starts = self.firsts[np.diff(self.firsts // max(step, 1), prepend=-1) > 0]
-        kept = []
-        for rows in map(slice, starts, [*starts[1:], None]):
-            yield (part := (rows, self.among(rows)))
-            if len(self) * self.cells.width < _MOST_KEPT:
-                kept.append(part)
-        self._kept = kept
-
-    def sums(self, values: Floats) -> Floats:
-        """For each candidate, the sum of its cells' values."""
-        for matrix in reversed(self._factors):
-            values = matrix @ values
-        return values
-
-    def to_cells(self, values: Floats) -> Floats:
-        """For each cell, the sum of its candidates' values."""
-        for matrix in self._transposed:
-            values = matrix @ values
-        return values
-
-    @cached_property
-    def _factors(self) -> list[csr_array]:
-        return self.cells.of(self.combinations, self.truths)
-
-    @cached_property
-    def _transposed(self) -> list[csr_array]:
-        return [matrix.T for matrix in self._factors]
-
-    def over_rivals(self, operation: np.ufunc, values: NDArray) -> NDArray:
-        """For each candidate, the reduced values of all in its combination."""
-        return self.each(operation, values).take(self._group, axis=0)
-
-    def each(self, operation: np.ufunc, values: NDArray) -> NDArray:
-        """Reduce the values to a row for each combination. Faster than `reduceat` on few rivals."""
-        found = values.take(self.firsts, axis=0)
-        for combinations, rows in self._further:
-            found[combinations] = operation(found[combinations], values.take(rows, axis=0))
-        return found
-
-    @cached_property
-    def _further(self) -> list[tuple[Indices | slice, Indices]]:
-        """The combinations that have a second candidate and where it is, then a third, and on."""
-        sizes = np.diff(self.firsts, append=len(self))
-        having = (np.flatnonzero(sizes > place) for place in range(1, sizes.max(initial=0)))
-        return [
-            (found if len(found) < len(sizes) else slice(None), self.firsts[found] + place)
-            for place, found in enumerate(having, start=1)
-        ]
-
-    def behind(self, logs: Floats) -> Floats:
-        """From the cells' logarithms, that of each candidate's odds against the likeliest."""
-        sums = self.sums(logs)
-        sums -= self.best(sums)
-        return sums
-
-    def best(self, sums: Floats) -> Floats:
-        """For each candidate, the highest in its combination. Finite, even if all are ruled out."""
-        highest = np.maximum(self.each(np.maximum, sums), np.finfo(float).min)
-        return highest.take(self._group, axis=0)
-
-    def shares(self, odds: Floats, pixels: Floats) -> Floats:
-        """What turns the odds into shares of their combinations' pixels."""
-        return (pixels / np.maximum(self.each(np.add, odds), 1)).take(self._group, axis=0)
-
-    def rivalled(self, chosen: Mask) -> Mask:
-        """Those of the chosen that are not the only one chosen in their combination."""
-        return chosen & (self.over_rivals(np.add, chosen.astype(np.uint16)) > 1)
 
 
 def ones_at(columns: NDArray, width: int, kind: type = np.float64) -> csr_array:

@@ -1,12 +1,13 @@
 """STAPLE's iteration, for a case's fit and its leave-one-out fits together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from annotationqc.agreement.consensus.staple_cells import Candidates, Cells, Floats, Mask, ones_at
+from annotationqc.agreement.consensus.staple_candidates import Candidates
+from annotationqc.agreement.consensus.staple_cells import Cells, Floats, Mask, ones_at
 from annotationqc.agreement.consensus.tally import Tally
 from annotationqc.agreement.consensus.vote_table import Indices, VoteTable
 from annotationqc.agreement.consensus.voting import TIE_TOLERANCE, Consensus, vote
@@ -118,22 +119,13 @@ class StapleFits:
         dropped = np.zeros((len(fits), len(candidates)), bool)
         outcomes = [(0, False)] * len(fits)
         places = np.arange(len(candidates)), np.arange(len(settled))
-        waiting = [_Running(fits, left_out, candidates, estimates, settled, *places, estimates[:0])]
-        while waiting and limit:
-            running = waiting.pop()
-            converged = self._iterate(running)
-            ended = converged | (running.iterations >= limit)
-            for column in np.flatnonzero(ended).tolist():
-                number = running.numbers[column]
-                outcomes[number] = running.iterations, bool(converged[column])
-                estimates[:, number] /= running.totals[:, column].take(self._cells.truth)
-                estimates[running.cell_places, number] = running.estimates[:, column]
-            if ended.any():
-                running = running.only(np.flatnonzero(~ended))
-            if len(running.numbers) and running.iterations in _LOOKS:
-                waiting += self._narrowed(running, hopeless, dropped, estimates)
-            elif len(running.numbers):
-                waiting.append(running)
+        running = _Running(fits, left_out, candidates, estimates, settled, *places, estimates[:0])
+        for ended, converged in self._run(running, limit, hopeless, dropped, estimates):
+            [number] = ended.numbers
+            outcomes[number] = ended.iterations, converged
+            own = estimates[:, number] / ended.totals.take(self._cells.truth)
+            own[ended.cell_places] = ended.estimates[:, 0]
+            estimates[:, number] = own
         _clear(self._cells, estimates, left_out)
         found = []
         for number, (winners, tied, likely) in enumerate(
@@ -145,15 +137,31 @@ class StapleFits:
         again = self._fit(left_out[[fit is None for fit in found]], limit, 2 * hopeless - 50)
         yield from (fit or next(again) for fit in found)
 
+    def _run(
+        self, running: _Running, limit: int, hopeless: float, dropped: Mask, resting: Floats
+    ) -> Iterator[tuple[_Running, bool]]:
+        """Each fit as it ends, and whether it has settled."""
+        while len(running.numbers) and running.iterations < limit:
+            converged = self._iterate(running)
+            ended = converged | (running.iterations >= limit)
+            for column in np.argwhere(ended):
+                yield running.only(column), converged.item(*column)
+            if ended.any():
+                running = running.only(np.flatnonzero(~ended))
+            if len(running.numbers) and len(running.places) and running.iterations in _LOOKS:
+                for own in self._narrowed(running, hopeless, dropped, resting):
+                    yield from self._run(own, limit, hopeless, dropped, resting)
+                return
+
     def _iterate(self, running: _Running) -> Mask:
         """One iteration. Returns which fits have settled."""
         cells, before, left_out = running.candidates.cells, running.estimates, running.left_out
         logs, expected = _logarithms(cells, before, left_out), running.settled.copy()
-        for _, part in running.candidates.parts():
-            odds = part.behind(logs)
-            np.exp(odds, out=odds)
-            odds *= part.shares(odds, self._pixels(part.contested, left_out))
-            expected += part.to_cells(odds)
+        for part in running.candidates.parts():
+            odds = part.behind(part.sums(logs))
+            shares = part.shares(np.exp(odds, out=odds))
+            shares *= self._pixels(part.combinations, left_out)
+            expected += part.to_cells(shares)
         running.totals = np.where(expected[cells.priors] > 0, expected[cells.priors], 1)
         expected /= running.totals.take(cells.truth, axis=0)
         expected[cells.priors] = before[cells.priors]
@@ -167,13 +175,13 @@ class StapleFits:
         logs = _logarithms(running.candidates.cells, running.estimates, running.left_out)
         grown = np.where(np.isinf(logs), logs, np.maximum(logs, _GROWN))
         hopeful = np.empty((len(running.candidates), len(running.numbers)), bool)
-        for rows, part in running.candidates.parts():
-            hopeful[rows] = part.sums(grown) >= part.best(part.sums(logs)) + hopeless
+        for part in running.candidates.parts():
+            hopeful[part.rows] = part.behind(part.sums(grown), part.sums(logs)) >= hopeless
         return hopeful
 
     def _narrowed(
         self, running: _Running, hopeless: float, dropped: Mask, resting: Floats
-    ) -> list[_Running]:
+    ) -> Iterable[_Running]:
         """Without hopeless candidates once that pays, and apart if the fits need different ones.
 
         The pixels of the cells that no candidate needs any more go to `resting`.
@@ -189,16 +197,16 @@ class StapleFits:
         else:
             return [running]
         dropped[np.ix_(running.numbers, running.places)] |= ~kept.T
-        needed = np.zeros((len(candidates.cells), len(groups)), bool)
-        for rows, part in candidates.parts():
+        lone, needed = kept & ~rivals, np.zeros((len(candidates.cells), len(groups)), bool)
+        for part in candidates.parts():
             pixels = self._pixels(part.combinations, running.left_out)
-            running.settled += part.to_cells(pixels * (kept[rows] & ~rivals[rows]))
-            needed |= part.to_cells(rivals[rows].astype(float)) > 0
+            running.settled += part.to_cells(pixels * lone[part.rows])
+            needed |= part.to_cells(rivals[part.rows].astype(float)) > 0
         resting[np.ix_(running.cell_places, running.numbers)] = running.settled
-        return [
+        return (
             running.only(fits).among(own, cells)
             for fits, own, cells in zip(groups, rivals.T.copy(), needed.T.copy(), strict=True)
-        ]
+        )
 
     def _start(self, left_out: NDArray) -> Floats:
         """Each rater against the majority vote, with a tied pixel shared among its tied labels."""
@@ -210,12 +218,11 @@ class StapleFits:
 
         def majority(tied_only: bool) -> Floats:
             pixels = np.zeros_like(supports)
-            for _, part in candidates.parts():
-                support = part.sums(supports)
-                winning = (support == part.over_rivals(np.maximum, support)).astype(float)
-                sharing = part.over_rivals(np.add, winning)
-                winning *= self._pixels(part.combinations, left_out) * (sharing > tied_only)
-                pixels += part.to_cells(winning / sharing)
+            for part in candidates.parts():
+                shares = part.shares((part.behind(part.sums(supports)) == 0).astype(float))
+                if tied_only:
+                    shares[shares == 1] = 0
+                pixels += part.to_cells(shares * self._pixels(part.combinations, left_out))
             return _clear(cells, pixels, left_out)
 
         pixels = _clear(cells, majority(False) + settled, left_out)
@@ -248,11 +255,11 @@ class StapleFits:
         """The candidates that need work, and the cells' pixels from all other combinations."""
         needs_work = (np.count_nonzero(possible, axis=1) > 1) | self._varies
         settled = np.zeros(len(self._cells))
-        for part in self._cells.chunks(np.flatnonzero(~needs_work)):
-            settled += Candidates(self._cells, part, self._majority[part]).to_cells(
-                self._counts[part]
-            )
-        candidates = Candidates(self._cells, *np.nonzero(possible & needs_work[:, None]))
+        clear = np.flatnonzero(~needs_work)
+        for part in Candidates(self._cells, clear, self._majority[clear]).parts():
+            settled += part.to_cells(self._counts[part.combinations])
+        open_to = np.flatnonzero(possible & needs_work[:, None])
+        candidates = Candidates(self._cells, *np.divmod(open_to, self._cells.size))
         return candidates, np.repeat(settled[:, None], fits, axis=1)
 
     def _decide(
@@ -265,15 +272,15 @@ class StapleFits:
         logs = _logarithms(self._cells, estimates, left_out)
         winners = np.tile(self._labels[self._majority], (len(left_out), 1))
         leaders = np.ones(winners.shape, np.uint16)
-        likely = np.empty((len(left_out), len(candidates)), bool)
-        for rows, part in candidates.parts():
-            behind, places = part.behind(logs), part.contested
+        likely = np.empty((len(candidates), len(left_out)), bool)
+        for part in candidates.parts():
+            behind, places = part.behind(part.sums(logs)), part.contested
             winning = behind >= -TIE_TOLERANCE
             found = np.where(winning, self._labels[part.truths, None], self._labels[-1])
             winners[:, places] = part.each(np.minimum, found).T
             leaders[:, places] = part.each(np.add, winning.astype(np.uint16)).T
-            likely[:, rows] = (behind > _NEGLIGIBLE).T
-        for rater, labels, leading, own in zip(left_out, winners, leaders, likely, strict=True):
+            likely[part.rows] = behind > _NEGLIGIBLE
+        for rater, labels, leading, own in zip(left_out, winners, leaders, likely.T, strict=True):
             lost = leading == 0
             if lost.any():
                 votes = self._table.votes[:, lost][np.arange(self._cells.raters) != rater]

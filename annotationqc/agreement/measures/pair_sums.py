@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import permutations
 
 import numpy as np
@@ -44,7 +44,7 @@ def kappa_from_sums(sums: Floats, costs: Floats) -> Floats:
     total = first.sum(axis=-1)
     total = np.where(sums[..., CASES] > 0.5, total, np.nan)
     # A matrix product rounds fractions differently in batches of different sizes.
-    whole = (costs % 1 == 0).all()
+    whole = np.array_equal(costs, np.rint(costs))
     against = first @ costs if whole else sum(first[..., [k]] * row for k, row in enumerate(costs))
     expected = (against * second).sum(axis=-1) / total**2
     return chance_corrected(sums[..., COST] / total, expected)
@@ -200,7 +200,7 @@ class PairSums:
                     agreeing[place, number] = confusion[:: size + 1]
                     pooled[place] += confusion
             for pair, own, confusion in zip(batch, agreeing, pooled, strict=True):
-                cells = np.flatnonzero(confusion)
+                cells = np.flatnonzero(confusion > 0)
                 self._overlaps[pair] = _Overlap(own, cells.astype(np.uint16), confusion[cells])
 
     def _confusions(self, case: CaseResult, pairs: Sequence[Pair]) -> Iterator[tuple[int, Floats]]:
@@ -208,10 +208,12 @@ class PairSums:
             return
         size, sources, counts = len(self.labels), set(case.sources), case.table.counts.astype(float)
         places = cache(lambda source: self._place_of_label.take(case.labels(source)))
+        # Pairs come in the order of their first source.
+        rows = lru_cache(2)(lambda source: places(source).astype(np.intp) * size)
         for number, (a, b) in enumerate(pairs):
             if a in sources and b in sources:
                 first, *second = (
-                    np.asarray(np.bincount(places(x) * size + places(y), counts, size**2), float)
+                    np.asarray(np.bincount(rows(x) + places(y), counts, size**2), float)
                     for x, y in case.side_pairs(a, b)
                 )
                 yield number, (first + second[0]) / 2 if second else first

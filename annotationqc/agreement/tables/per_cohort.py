@@ -82,8 +82,9 @@ def confusion_rows(analysis: Analysis) -> Rows:
     labels = np.array(analysis.labels)
     for a, b in _shared_pairs(analysis):
         confusion = analysis.sums.confusion(a, b)
-        i, j = np.nonzero(confusion)
-        pixels = np.ceil(confusion[i, j]).astype(np.int64)
+        cells = np.flatnonzero(confusion > 0)
+        i, j = np.divmod(cells, len(labels))
+        pixels = np.ceil(confusion.take(cells)).astype(np.int64)
         yield {"a": a, "b": b, "label_a": labels[i], "label_b": labels[j], "pixels": pixels}
 
 
