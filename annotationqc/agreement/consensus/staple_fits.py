@@ -1,7 +1,9 @@
 """STAPLE's iteration, for a case's fit and its leave-one-out fits together."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,7 @@ MAX_ITERATIONS = 2000
 _SETTLED = 1e-5
 _VALUES_AT_ONCE = 2**22
 _FLAGS_AT_ONCE = 2**28
+_WORTH_A_THREAD = 2**22
 # Natural logarithms. A candidate is dropped once its odds would be hopeless even if all its tiny
 # cells grew again. Should they be more than negligible at the end, the fit is made again with more.
 _HOPELESS = -50
@@ -107,11 +110,18 @@ class StapleFits:
         self._cells.hold(self._near, first_column=like_simpleitk)
 
     def fit(self, left_out: Sequence[int | None], max_iterations: int) -> Iterator[Fit]:
-        """In the order given."""
+        """In the order given. Much work is shared with one more thread, on any computer alike."""
         raters = np.array([-1 if rater is None else rater for rater in left_out])
         step = max(min(_VALUES_AT_ONCE // len(self._cells), _FLAGS_AT_ONCE // self._near.size), 1)
-        for start in range(0, len(raters), step):
-            yield from self._fit(raters[start : start + step], max_iterations, _HOPELESS)
+        fit = partial(self._fit, limit=max_iterations, hopeless=_HOPELESS)
+        for some in np.split(raters, range(step, len(raters), step)):
+            if (len(some) - 1) * self._table.votes.size < _WORTH_A_THREAD:
+                yield from fit(some)
+                continue
+            first, second = map(fit, np.array_split(some, 2))
+            with ThreadPoolExecutor(1) as helper:
+                later: Future[list[Fit]] = helper.submit(list, second)
+                yield from [*first, *later.result()]
 
     def _fit(self, left_out: Indices, limit: int, hopeless: float) -> Iterator[Fit]:
         fits, estimates = np.arange(len(left_out)), self._start(left_out)
