@@ -43,6 +43,9 @@ class Estimates:
         sizes, reasons = [e.n for e in found], [e.reason for e in found]
         return Estimates(value, low, high, np.array(sizes, int), np.array(reasons, object))
 
+    def among(self, places: slice) -> "Estimates":
+        return Estimates(*(column[places] for column in vars(self).values()))
+
     def __iter__(self) -> Iterator[Estimate]:
         return map(Estimate, *(column.tolist() for column in vars(self).values()))
 
@@ -99,7 +102,7 @@ def estimates(
     # Some coefficients can fall below their usual range, and then have no lower limit.
     low = np.where(values >= limits[0], np.maximum(low, limits[0]), low)
     high = np.where(values <= limits[1] + _ROUNDING, np.minimum(high, limits[1]), high)
-    low, high = np.where(reasons == "", [low, high], np.nan)
+    low, high = np.where(reasons.astype(bool), np.nan, [low, high])
     values = np.where(np.isfinite(values) & (patients > 0), values, np.nan)
     sizes = np.broadcast_to(patients if n is None else n, patients.shape)
     return Estimates(values, low, high, sizes.astype(int), reasons)

@@ -20,7 +20,7 @@ Mask = NDArray[np.bool_]
 
 _VALUES_AT_ONCE = 2**21
 # Raters form groups whose votes, with a truth, can be combined in no more ways than this.
-_WAYS_IN_GROUP = 2**14
+_WAYS_IN_GROUP = 2**17
 _LEAST_TO_GROUP = 2**12
 
 
@@ -33,9 +33,9 @@ class Cells:
         self._rows = np.zeros((places.shape[1], self.raters + 1), np.int32)
         self._rows[:, :-1] = places.T
         self._rows += np.arange(self.raters + 1, dtype=np.int32) * size
-        together = int(math.log(_WAYS_IN_GROUP, max(size, 2))) - 1
+        together = min(int(math.log(_WAYS_IN_GROUP, max(size, 2))) - 1, self.raters // 3)
         self._groups: list[tuple[slice, NDArray]] = []
-        if 2 < together < self.raters / 2 and len(self._rows) > _LEAST_TO_GROUP:
+        if together > 2 and len(self._rows) > _LEAST_TO_GROUP:
             for first in range(0, self.raters, together):
                 last = first + together
                 own = slice(first, last if last < self.raters else None)

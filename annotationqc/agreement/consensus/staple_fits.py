@@ -173,7 +173,7 @@ class StapleFits:
             shares *= self._pixels(part.combinations, left_out)
             expected += part.to_cells(shares)
         running.totals = np.where(expected[cells.priors] > 0, expected[cells.priors], 1)
-        expected /= running.totals.take(cells.truth, axis=0)
+        expected /= running.totals.take(cells.truth, axis=0, mode="clip")
         expected[cells.priors] = before[cells.priors]
         running.estimates = _clear(cells, expected, left_out)
         running.iterations += 1

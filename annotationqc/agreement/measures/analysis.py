@@ -162,7 +162,8 @@ class Analysis:
         sums = self.sums.dice_sums(a, b)
         used = sums[..., 1] > 0
         each = np.stack([sums[..., 0] / np.where(used, sums[..., 1], 1), used], axis=-1)
-        return self.estimate(sums, ratio, (0, 1)), self.estimate(each, ratio, (0, 1))
+        both = self.estimate(np.concatenate([sums, each], axis=1), ratio, (0, 1))
+        return both.among(slice(len(self.labels))), both.among(slice(len(self.labels), None))
 
     def differing_cases(self, a: str, b: str, measure: Measure) -> list[tuple[str, float]]:
         """Worst first, with the share of pixels, or of the scale of scores, between the two."""

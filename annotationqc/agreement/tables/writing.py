@@ -62,11 +62,13 @@ def _texts(values: object) -> NDArray[np.bytes_]:
             texts[large] = list(map(str, values[large].tolist()))
         return texts
     listed = values.tolist() if isinstance(values, np.ndarray) else values
+    if listed and isinstance(listed[0], str) and listed.count(listed[0]) == len(listed):
+        return _texts(listed[0])
     if set(map(type, listed)) != {str}:
         return np.array([_text(value).encode() for value in listed], bytes)
     places = {text: place for place, text in enumerate(set(listed))}
     texts = np.array([_quoted(text).encode() for text in places], bytes)
-    return texts.take(list(map(places.__getitem__, listed))) if len(texts) > 1 else texts
+    return texts.take(list(map(places.__getitem__, listed)))
 
 
 @cache

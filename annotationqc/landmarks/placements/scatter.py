@@ -131,7 +131,7 @@ def rater_offsets(comparison: Comparison) -> list[Offset]:
         summed = patient_sums(placements, parts, rows, placements.label[rows], labels)
         along = estimates(summed.reshape(len(summed), -1, 2), ratio, units=resampled(placements))
         for label in np.unique(placements.label[rows]):
-            own = tuple(along[label * size + axis] for axis in range(size))
+            own = tuple(along.among(slice(label * size, (label + 1) * size)))
             step = np.array([each.value for each in own])
             words, p = _direction(placements, step), _hotelling(summed[:, label])
             offsets.append(
