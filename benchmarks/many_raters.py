@@ -4,7 +4,7 @@ Usage: python benchmarks/many_raters.py SCRATCH [OTHER]
 
 The synthetic maps are written to SCRATCH. Every figure is the wall-clock time of a new process,
 start-up included. OTHER is another checkout of the project, to be measured on the same maps. It is
-stopped after ten minutes on any one input.
+stopped after five minutes on any one input.
 """
 
 import os
@@ -22,7 +22,7 @@ PROJECT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(PROJECT / "Testing"))
 from agreement_helpers import GRADES, simulated_raters, smooth_field, write_cohort  # noqa: E402
 
-PATIENCE = 600
+PATIENCE = 300
 
 
 def rolled(truth, raters, most, random):

@@ -47,10 +47,16 @@ class Estimates:
         return Estimates(*(column[places] for column in vars(self).values()))
 
     def __iter__(self) -> Iterator[Estimate]:
-        return map(Estimate, *(column.tolist() for column in vars(self).values()))
+        return map(_estimate, *(column.tolist() for column in vars(self).values()))
 
     def __getitem__(self, place: int) -> Estimate:
-        return Estimate(*(column.item(place) for column in vars(self).values()))
+        return _estimate(*(column.item(place) for column in vars(self).values()))
+
+
+def _estimate(value: float, low: float, high: float, n: int, reason: str) -> Estimate:
+    """Two estimates compare as equal only if their NaN is one object."""
+    value, low, high = (math.nan if math.isnan(each) else each for each in (value, low, high))
+    return Estimate(value, low, high, n, reason)
 
 
 def sum_by_patient(values: ArrayLike, patients: Sequence[Hashable]) -> Floats:
