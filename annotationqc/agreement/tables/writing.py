@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import chain
@@ -62,8 +61,6 @@ def _texts(values: object) -> NDArray[np.bytes_]:
             texts[large] = list(map(str, values[large].tolist()))
         return texts
     listed = values.tolist() if isinstance(values, np.ndarray) else values
-    if listed and isinstance(listed[0], str) and listed.count(listed[0]) == len(listed):
-        return _texts(listed[0])
     if set(map(type, listed)) != {str}:
         return np.array([_text(value).encode() for value in listed], bytes)
     places = {text: place for place, text in enumerate(set(listed))}
@@ -77,8 +74,6 @@ def _small_numbers(digits: int) -> NDArray[np.bytes_]:
 
 
 def _text(value: object) -> str:
-    if type(value) is float:
-        return "" if math.isnan(value) else repr(value)
     plain = value is None or isinstance(value, int | float | np.number | np.bool_)
     return cell_text(value) if plain else _quoted(str(value))
 
