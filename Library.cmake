@@ -36,6 +36,7 @@ slicerMacroBuildScriptedModule(
     annotationqc/agreement/maps.py
     annotationqc/agreement/measures/__init__.py
     annotationqc/agreement/measures/analysis.py
+    annotationqc/agreement/measures/confusions.py
     annotationqc/agreement/measures/late_doubts.py
     annotationqc/agreement/measures/pair_sums.py
     annotationqc/agreement/measures/peers.py

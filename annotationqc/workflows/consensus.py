@@ -9,6 +9,7 @@ from annotationqc.agreement.checks.mistakes import check_case
 from annotationqc.agreement.consensus.case_votes import CaseVotes, CohortVotes
 from annotationqc.agreement.consensus.fused_case import CaseResult
 from annotationqc.agreement.consensus.saving import CONSENSUS_FORMATS, write_segmentation
+from annotationqc.agreement.consensus.staple import listed_confusions
 from annotationqc.agreement.consensus.vote_table import PixelIndex
 from annotationqc.agreement.consensus.voting import Consensus
 from annotationqc.agreement.consensus.whole_structures import Said, index_layers
@@ -17,7 +18,7 @@ from annotationqc.agreement.maps import CaseMaps
 from annotationqc.agreement.measures.analysis import Analysis
 from annotationqc.agreement.reading.cohort import Cohort, read_case
 from annotationqc.agreement.settings import Settings
-from annotationqc.agreement.tables.per_case import staple_confusion_rows
+from annotationqc.agreement.tables.per_case import staple_cells
 from annotationqc.agreement.tables.writing import write_rows
 from annotationqc.errors import InputError
 from annotationqc.files.folders import suffix_of
@@ -100,4 +101,5 @@ def _write_probabilities(
         path = folder / f"label_{label}.nrrd"
         refuse_overwriting([path], cohort.files)
         write_map(path, index.paint(chances.astype(np.float32)), grid)
-    write_rows(folder / "staple.csv", staple_confusion_rows(fit, cohort.raters))
+    confusions = listed_confusions(fit.classes, fit.confusions)
+    write_rows(folder / "staple.csv", [staple_cells(confusions, cohort.raters)])

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import NDArray
+
 from annotationqc.agreement.consensus.vote_table import VoteTable
 from annotationqc.agreement.consensus.voting import Consensus
 from annotationqc.agreement.maps import Finding
@@ -28,6 +30,8 @@ class CaseVotes:
     """Where structures overlap: the rows of `table`, then one for each layer beneath a map."""
     shapes: dict[str, Any] = field(default_factory=dict)
     """The voxels' size and the distances measured so far, as `case_shapes` keeps them."""
+    confusions: dict[str, NDArray] = field(default_factory=dict)
+    """STAPLE's estimates for some of `fused`, under the same keys."""
 
     @property
     def pixel_area(self) -> float | None:

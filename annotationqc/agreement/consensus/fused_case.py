@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotationqc.agreement.consensus.case_votes import CaseVotes
-from annotationqc.agreement.consensus.staple import Staple, staple
+from annotationqc.agreement.consensus.staple import Staple, listed_confusions, staple
 from annotationqc.agreement.consensus.staple_fits import MAX_ITERATIONS, StapleFits
 from annotationqc.agreement.consensus.tally import Tally
 from annotationqc.agreement.consensus.vote_table import Labels, VoteTable
@@ -148,24 +148,47 @@ class CaseResult:
                     consensus = replace(consensus, tied=np.not_equal(*self.voters_of(name).votes))
                 self._fused[name] = consensus
             return
-        options = [self.settings.confined, self.settings.simpleitk_start] * (method == "staple")
-        merged, kept = sorted(self._new_values.items()), self.votes.fused
-        keys = {n: json.dumps([method, self._voting_in(n), merged, options]) for n in left_out}
-        missing = [name for name in keys if keys[name] not in kept]
-        fitted = [name for name in missing if method == "staple" and not self.is_undecided(name)]
-        if fitted:
-            fits = StapleFits(self.pixels.among(self.voters), *options)
-            places = [self.voters.index(left_out[n]) if left_out[n] else None for n in fitted]
-            for name, fit in zip(fitted, fits.fit(places, MAX_ITERATIONS), strict=True):
-                kept[keys[name]] = fit.consensus
-        if voted := [name for name in missing if name not in fitted]:
+        keys, kept = {name: self._key(name) for name in left_out}, self.votes.fused
+        if method == "staple" and any(key not in kept for key in keys.values()):
+            self._fit_together()
+        if voted := [name for name in keys if keys[name] not in kept]:
             weights = [[np.nan if r == left_out[n] else 1 for r in self.voters] for n in voted]
             found = vote_each(self.pixels.among(self.voters), np.array(weights, float))
             kept.update(zip((keys[name] for name in voted), found, strict=True))
         self._fused |= {name: kept[key] for name, key in keys.items()}
 
+    def _key(self, source: str) -> str:
+        """All that a majority or STAPLE depends on."""
+        method = source.partition("_")[0]
+        options = [self.settings.confined, self.settings.simpleitk_start] * (method == "staple")
+        merged = sorted(self._new_values.items())
+        return json.dumps([method, self._voting_in(source), merged, options])
+
+    def _fit_together(self) -> None:
+        """Always all of them, so that no last digit depends on what an earlier run has kept."""
+        names = [n for n in self.consensuses if n.startswith("staple") and not self.is_undecided(n)]
+        if not names:
+            return
+        settings, table = self.settings, self.pixels.among(self.voters)
+        fits = StapleFits(table, settings.confined, settings.simpleitk_start)
+        places = [self.voters.index(r) if r else None for r in map(self._left_out, names)]
+        for name, fit in zip(names, fits.fit(places, MAX_ITERATIONS), strict=True):
+            self.votes.fused[self._key(name)] = fit.consensus
+            if name == "staple":
+                confusions = fit.cells.matrices(fit.probabilities)[:-1]
+                self.votes.confusions[self._key(name)] = listed_confusions(fits.labels, confusions)
+
+    def confusions(self) -> NDArray[np.void]:
+        """STAPLE's estimates from all voters, as `listed_confusions` gives them."""
+        if self.is_undecided("staple"):
+            fit = self.fit()
+            return listed_confusions(fit.classes, fit.confusions)
+        if self._key("staple") not in self.votes.confusions:
+            self._fit_together()
+        return self.votes.confusions[self._key("staple")]
+
     def fit(self) -> Staple:
-        """STAPLE's estimates from all voters, which are not kept."""
+        """STAPLE on all voters, computed anew."""
         table, start = self.pixels.among(self.voters), self.settings.simpleitk_start
         return staple(table, confined=self.settings.confined, like_simpleitk=start)
 
@@ -227,6 +250,7 @@ class CaseResult:
         given = {self.score(rater, rule).patterns for rater in self._voting_in(source)}
         return self.scores(source, rule)[0].patterns not in given
 
+    @cached_property
     def differing_pairs(self) -> NDArray[np.float64]:
         """For each combination, the share of the pairs of voters that differ."""
         if len(self.voters) < 2:
@@ -243,7 +267,7 @@ class CaseResult:
         region = self.table.counts * (annotating > 0)
         extent = 2 * annotating * (raters - annotating) / (raters * (raters - 1))
         size = max(int(region.sum()), 1)
-        label = self.differing_pairs() - extent
+        label = self.differing_pairs - extent
         return Disagreement(float(extent @ region / size), float(label @ region / size))
 
     def group_span(self) -> int:

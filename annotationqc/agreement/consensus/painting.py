@@ -64,7 +64,7 @@ class CasePainter:
 
     def heat(self, case: CaseResult, ties_of: str | None = None) -> NDArray[np.uint8]:
         """The percentage of pairs of raters that differ, or `TIE` where that consensus is tied."""
-        heat = np.ceil(100 * case.differing_pairs() - 1e-9).astype(np.uint8)
+        heat = np.ceil(100 * case.differing_pairs - 1e-9).astype(np.uint8)
         if ties_of is not None and ties_of in case.consensuses:
             heat[case.consensus(ties_of).tied] = TIE
         return self._index.paint(heat)

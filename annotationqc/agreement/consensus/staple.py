@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from annotationqc.agreement.consensus.staple_cells import Floats
 from annotationqc.agreement.consensus.staple_fits import MAX_ITERATIONS, StapleFits
 from annotationqc.agreement.consensus.vote_table import Labels, VoteTable
 from annotationqc.agreement.consensus.voting import Consensus, vote
+
+_CONFUSION = np.dtype([("rater", "u2"), ("true", "u2"), ("given", "u2"), ("probability", "f8")])
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +62,15 @@ class Staple:
         return self._consensus
 
 
+def listed_confusions(classes: Labels, confusions: Floats) -> NDArray[np.void]:
+    """`Staple.confusions` without its zeros, which are most of it where labels are many."""
+    raters, true, given = np.nonzero(confusions.transpose(0, 2, 1))
+    listed = np.empty(len(raters), _CONFUSION)
+    listed["rater"], listed["true"], listed["given"] = raters, classes[true], classes[given]
+    listed["probability"] = confusions[raters, given, true]
+    return listed
+
+
 def staple(
     table: VoteTable,
     *,
@@ -80,8 +92,8 @@ def staple(
     Returns:
         The estimates, whose `consensus()` is like a vote.
     """
-    labels, undecided = table.labels(), len(table.raters) == 2 and not like_simpleitk
     fits = StapleFits(table, confined, like_simpleitk)
+    labels, undecided = fits.labels, len(table.raters) == 2 and not like_simpleitk
     [fit] = fits.fit([None], 0 if undecided else max_iterations)
     estimates = fit.cells.matrices(fit.probabilities)
     priors, confusions = estimates[-1, 0], estimates[:-1]

@@ -5,7 +5,6 @@ the others are held. The priors are the cells of one more rater, who always give
 A *candidate* is a combination of votes with a label that may be its truth.
 """
 
-import math
 from collections.abc import Iterator
 from copy import copy
 
@@ -19,9 +18,8 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 _VALUES_AT_ONCE = 2**21
-# Raters form groups whose votes, with a truth, can be combined in no more ways than this.
-_WAYS_IN_GROUP = 2**17
-_LEAST_TO_GROUP = 2**12
+_RATERS_IN_GROUP = 6
+_LEAST_TO_GROUP = 2**15
 
 
 class Cells:
@@ -33,13 +31,13 @@ class Cells:
         self._rows = np.zeros((places.shape[1], self.raters + 1), np.int32)
         self._rows[:, :-1] = places.T
         self._rows += np.arange(self.raters + 1, dtype=np.int32) * size
-        together = min(int(math.log(_WAYS_IN_GROUP, max(size, 2))) - 1, self.raters // 3)
+        together = min(_RATERS_IN_GROUP, self.raters // 3)
         self._groups: list[tuple[slice, NDArray]] = []
         if together > 2 and len(self._rows) > _LEAST_TO_GROUP:
             for first in range(0, self.raters, together):
                 last = first + together
                 own = slice(first, last if last < self.raters else None)
-                self._groups.append((own, distinct(list(places[own]))[1].astype(np.uint16)))
+                self._groups.append((own, distinct(list(places[own]))[1].astype(np.int32)))
         self.width = 2 * len(self._groups) or self.raters + 1
         """About how many entries a candidate takes in `of`'s matrices."""
 
@@ -85,13 +83,14 @@ class Cells:
         """Matrices whose product is (candidates, cells), with a 1 at each of a candidate's factors.
 
         Many candidates share the votes of a group of raters, whose factors are then taken once.
+        They are taken truth by truth, since one truth's cells fit in the processor's cache.
         """
         if not self._groups or len(truths) < _LEAST_TO_GROUP:
             return [ones_at(self._numbers.take(self._places(combinations, truths)), len(self))]
         columns = np.empty((len(truths), len(self._groups)), np.int32)
         shared, count = [], 0
         for column, (raters, votes) in zip(columns.T, self._groups, strict=True):
-            examples, places = distinct([votes.take(combinations), truths])
+            examples, places = distinct([truths, votes.take(combinations)])
             column[:], count = places + count, count + len(examples)
             own = self._places(combinations[examples], truths[examples])[:, raters]
             shared.append(ones_at(self._numbers.take(own), len(self)))

@@ -24,7 +24,7 @@ _WORTH_A_THREAD = 2**22
 _HOPELESS = -50
 _GROWN = -7
 _NEGLIGIBLE = -14
-_LOOKS = {2, 4, 9, 20, 50, 150, 500}
+_LOOKS = {2, 8, 20, 50, 150, 500}
 """The iterations after which candidates may be dropped. The first still has the start's scale."""
 
 
@@ -91,7 +91,7 @@ class StapleFits:
     def __init__(self, table: VoteTable, confined: bool, like_simpleitk: bool) -> None:
         self._table, self._spread = table.collapsed()
         self._like_simpleitk = like_simpleitk
-        self._labels = labels = table.labels()
+        self.labels = labels = table.labels()
         votes, counts = self._table.votes, self._table.counts
         places = np.searchsorted(labels, range(int(labels[-1]) + 1)).astype(np.uint16)[votes]
         annotators = np.count_nonzero(votes, axis=0)
@@ -245,10 +245,10 @@ class StapleFits:
             # the next row, as if they had given v + 1 to a true 0.
             tied = majority(True)
             pixels = np.rint(pixels - tied)
-            follows = np.tile(np.append(False, np.diff(self._labels) == 1), cells.raters + 1)
+            follows = np.tile(np.append(False, np.diff(self.labels) == 1), cells.raters + 1)
             spilled = np.rint(np.roll(by_row @ tied, 1, axis=0)) * follows[:, None]
             totals = by_row @ pixels + spilled
-            pixels += spilled[row] * ((cells.truth == 0) & (self._labels[0] == 0))[:, None]
+            pixels += spilled[row] * ((cells.truth == 0) & (self.labels[0] == 0))[:, None]
         pixels /= np.where(totals > 0, totals, 1)[row]
         pixels[cells.priors] = areas / np.maximum(areas.sum(axis=0), 1)
         return _clear(cells, pixels, left_out)
@@ -280,13 +280,13 @@ class StapleFits:
         Where the estimates rule out every label, the vote decides.
         """
         logs = _logarithms(self._cells, estimates, left_out)
-        winners = np.tile(self._labels[self._majority], (len(left_out), 1))
+        winners = np.tile(self.labels[self._majority], (len(left_out), 1))
         leaders = np.ones(winners.shape, np.uint16)
         likely = np.empty((len(candidates), len(left_out)), bool)
         for part in candidates.parts():
             behind, places = part.behind(part.sums(logs)), part.contested
             winning = behind >= -TIE_TOLERANCE
-            found = np.where(winning, self._labels[part.truths, None], self._labels[-1])
+            found = np.where(winning, self.labels[part.truths, None], self.labels[-1])
             winners[:, places] = part.each(np.minimum, found).T
             leaders[:, places] = part.each(np.add, winning.astype(np.uint16)).T
             likely[part.rows] = behind > _NEGLIGIBLE

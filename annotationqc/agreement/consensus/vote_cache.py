@@ -51,10 +51,12 @@ def save_case(out: Path, key: str, case: CaseVotes) -> None:
         "notes": case.notes,
         "shapes": case.shapes,
         "fused": [(name, c.iterations, c.converged) for name, c in case.fused.items()],
+        "confusions": list(case.confusions),
     }
     with replacing(out / FOLDER / f"{key}.npz") as partial, partial.open("wb") as file:
         np.savez(
             file,
+            *case.confusions.values(),
             about=np.frombuffer(json.dumps(about, default=int).encode(), np.uint8),
             votes=votes,
             counts=counts,
@@ -79,11 +81,13 @@ def load_case(out: Path, key: str) -> CaseVotes | None:
                     about["fused"], stored["fused"], strict=True
                 )
             }
+            confusions = {k: stored[f"arr_{n}"] for n, k in enumerate(about.get("confusions", ()))}
     except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
         return None
     findings, notes = tuple(map(_finding, about["findings"])), tuple(about["notes"])
     kept = table if table.raters else None
     known = {"fused": fused, "layers": layers, "shapes": about.get("shapes", {})}
+    known["confusions"] = confusions
     return CaseVotes(about["name"], kept, about["patient"], findings, notes, **known)
 
 

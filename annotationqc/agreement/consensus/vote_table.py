@@ -180,7 +180,9 @@ def distinct(columns: Sequence[NDArray]) -> tuple[Indices, Indices]:
         keys += column
         span *= size
     if span > min(_MAX_LOOKUP, 16 * len(keys)):
-        return np.unique(keys, return_index=True, return_inverse=True)[1:]
+        # Asked for the first positions too, numpy would sort stably, at a third of the speed.
+        seen, keys = np.unique(keys, return_inverse=True)
+        span = len(seen)
     wide_keys = keys.astype(np.intp)
     example_of_key = np.full(span, -1)
     example_of_key[wide_keys] = np.arange(len(keys))

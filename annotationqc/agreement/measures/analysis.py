@@ -1,7 +1,7 @@
 """Agreement over a cohort. Every figure is computed when first asked for, without the maps."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import combinations, product
@@ -110,13 +110,19 @@ class Analysis:
         """`kappa` for many pairs at once."""
         missing = [pair for pair in pairs if (*pair, measure) not in self._kappas]
         costs = self.sums.costs(measure)
-        step = max(_VALUES_AT_ONCE // (len(self.cases) * len(costs)), 1)
-        for batch in (missing[start : start + step] for start in range(0, len(missing), step)):
+        for batch in self.batches(missing, len(costs)):
             # numpy adds up a single column in another order, which would change the last digit.
-            sums = np.ascontiguousarray(self._stacked(batch if batch[1:] else batch * 2, measure))
+            sums = np.ascontiguousarray(
+                self._stacked(batch if batch[1:] else [*batch] * 2, measure)
+            )
             found = self.estimate(sums, lambda totals: kappa_from_sums(totals, costs))
             self._kappas.update(zip(((a, b, measure) for a, b in batch), found, strict=False))
         return [self._kappas[a, b, measure] for a, b in pairs]
+
+    def batches(self, pairs: Sequence[Pair], values: int) -> Iterator[Sequence[Pair]]:
+        """As many at a time as fit in memory, if each has so many values in every case."""
+        step = max(_VALUES_AT_ONCE // (len(self.cases) * values), 1)
+        return (pairs[start : start + step] for start in range(0, len(pairs), step))
 
     def _stacked(self, pairs: Sequence[Pair], measure: Measure) -> Floats:
         if measure.level == "pixel":
@@ -155,15 +161,15 @@ class Analysis:
         return self.estimate(sums[:, None], lambda totals: fleiss_from_sums(totals, costs))[0]
 
     def dice(self, a: str, b: str) -> dict[int, Dice]:
-        return dict(zip(self.labels, map(Dice, *self.dice_of_labels(a, b)), strict=True))
+        return dict(zip(self.labels, map(Dice, *self.dice_of_labels([(a, b)])), strict=True))
 
-    def dice_of_labels(self, a: str, b: str) -> tuple[Estimates, Estimates]:
-        """Pooled, and the mean over cases."""
-        sums = self.sums.dice_sums(a, b)
+    def dice_of_labels(self, pairs: Sequence[Pair]) -> tuple[Estimates, Estimates]:
+        """Pooled, and the mean over cases, of each label for one pair after another."""
+        sums = np.concatenate([self.sums.dice_sums(a, b) for a, b in pairs], axis=1)
         used = sums[..., 1] > 0
         each = np.stack([sums[..., 0] / np.where(used, sums[..., 1], 1), used], axis=-1)
-        both = self.estimate(np.concatenate([sums, each], axis=1), ratio, (0, 1))
-        return both.among(slice(len(self.labels))), both.among(slice(len(self.labels), None))
+        both, size = self.estimate(np.concatenate([sums, each], axis=1), ratio, (0, 1)), len(used.T)
+        return both.among(slice(size)), both.among(slice(size, None))
 
     def differing_cases(self, a: str, b: str, measure: Measure) -> list[tuple[str, float]]:
         """Worst first, with the share of pixels, or of the scale of scores, between the two."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from itertools import permutations
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from annotationqc.agreement.consensus.fused_case import CaseResult
 from annotationqc.agreement.gleason import GROUPS, SCORES
 from annotationqc.agreement.maps import MAX_LABEL
+from annotationqc.agreement.measures.confusions import Confusions
 from annotationqc.agreement.settings import ANY_RATER, Measure, Settings
 from annotationqc.stats.intervals import Floats
 from annotationqc.stats.kappa import chance_corrected, disagreement_weights, item_sums
@@ -124,7 +125,7 @@ class PairSums:
         for row, case in zip(sums, self._cases, strict=True):
             if case.table and len(case.voters) > 1:
                 counts = case.table.counts
-                row[:2] = case.differing_pairs() @ counts, counts.sum()
+                row[:2] = case.differing_pairs @ counts, counts.sum()
                 row[2:] = np.mean([self._area_row(case, rater) for rater in case.voters], axis=0)
         return sums
 
@@ -206,16 +207,10 @@ class PairSums:
     def _confusions(self, case: CaseResult, pairs: Sequence[Pair]) -> Iterator[tuple[int, Floats]]:
         if case.table is None:
             return
-        size, sources, counts = len(self.labels), set(case.sources), case.table.counts.astype(float)
-        places = cache(lambda source: self._place_of_label.take(case.labels(source)))
-        # Pairs come in the order of their first source.
-        rows = lru_cache(2)(lambda source: places(source).astype(np.intp) * size)
+        count, sources = Confusions(case, self._place_of_label, len(self.labels)), set(case.sources)
         for number, (a, b) in enumerate(pairs):
             if a in sources and b in sources:
-                first, *second = (
-                    np.asarray(np.bincount(rows(x) + places(y), counts, size**2), float)
-                    for x, y in case.side_pairs(a, b)
-                )
+                first, *second = (count.of(x, y) for x, y in case.side_pairs(a, b))
                 yield number, (first + second[0]) / 2 if second else first
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import combinations, product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from annotationqc.agreement.consensus.fused_case import CaseResult
-from annotationqc.agreement.consensus.staple import Staple
 from annotationqc.agreement.gleason import RULES
 from annotationqc.agreement.measures.analysis import Analysis, Pair
 from annotationqc.agreement.measures.pair_sums import COST, kappa_from_sums, margins
@@ -106,19 +106,16 @@ def consensus_rows(analysis: Analysis) -> Rows:
 def staple_rows(analysis: Analysis) -> Rows:
     for case in analysis.cases.values():
         if "staple" in case.consensuses:
-            rows = staple_confusion_rows(case.fit(), case.voters)
-            yield from ({"case": case.name} | row for row in rows)
+            yield {"case": case.name} | staple_cells(case.confusions(), case.voters)
 
 
-def staple_confusion_rows(fit: Staple, raters: Sequence[str]) -> Rows:
-    for rater, confusion in zip(raters, fit.confusions, strict=True):
-        true, given = np.nonzero(confusion.T)
-        yield {
-            "rater": rater,
-            "true_label": fit.classes[true],
-            "given_label": fit.classes[given],
-            "probability": confusion[given, true],
-        }
+def staple_cells(found: NDArray[np.void], raters: Sequence[str]) -> Row:
+    return {
+        "rater": np.array(raters, object)[found["rater"]],
+        "true_label": found["true"],
+        "given_label": found["given"],
+        "probability": found["probability"],
+    }
 
 
 def exclusion_rows(analysis: Analysis) -> Rows:

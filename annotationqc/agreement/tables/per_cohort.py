@@ -1,6 +1,5 @@
 """The rows of the result files that hold figures over the whole cohort."""
 
-from collections.abc import Iterator
 from dataclasses import asdict
 from functools import cache
 from itertools import product
@@ -66,16 +65,18 @@ def weight_rows(analysis: Analysis) -> Rows:
             yield {"left_out": left_out, "rater": rater, "weight": weight}
 
 
-def _shared_pairs(analysis: Analysis) -> Iterator[Pair]:
-    return (pair for pair in analysis.pairs() if analysis.sums.share_a_case(*pair))
+def _shared_pairs(analysis: Analysis) -> list[Pair]:
+    return [pair for pair in analysis.pairs() if analysis.sums.share_a_case(*pair)]
 
 
 def dice_rows(analysis: Analysis) -> Rows:
-    for a, b in _shared_pairs(analysis):
-        pooled, mean = analysis.dice_of_labels(a, b)
+    labels = np.array(analysis.labels)
+    for pairs in analysis.batches(_shared_pairs(analysis), 8 * len(labels)):
+        pooled, mean = analysis.dice_of_labels(pairs)
         cells = estimate_cells(pooled, "dice") | estimate_cells(mean, "dice", "mean_")
         del cells["mean_n"]
-        yield {"a": a, "b": b, "label": np.array(analysis.labels)} | cells
+        a, b = np.array(pairs, object).repeat(len(labels), axis=0).T
+        yield {"a": a, "b": b, "label": np.tile(labels, len(pairs))} | cells
 
 
 def confusion_rows(analysis: Analysis) -> Rows:
