@@ -88,19 +88,17 @@ def estimates(
     present = (parts != 0).any(axis=tuple(range(2, parts.ndim)))
     patients = present.sum(axis=0)
     total = parts.sum(axis=0, keepdims=True)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        values = statistic(total)[0]
-        left_out = statistic(total - parts)
-        mean = np.where(present, left_out, 0).sum(axis=0) / patients
-        squares = np.where(present, (left_out - mean) ** 2, 0).sum(axis=0)
-        errors = np.sqrt(squares * (patients - 1) / patients)
-        margins = student_quantile(patients - 1, 0.975) * errors
-        low, high = values - margins, values + margins
     few = patients < MIN_PATIENTS
     reasons = np.full(len(patients), "", object)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        values = statistic(total)[0]
+        margins = np.nan if few.all() else _margins(statistic(total - parts), present)
+        low, high = values - margins, values + margins
     # Of several reasons, the last is given.
     reasons[margins <= _ROUNDING * np.maximum(1, np.abs(values))] = _ALL_THE_SAME
-    reasons[~np.isfinite(margins)] = f"no interval: undefined when one of the {units} is left out"
+    reasons[~(np.isfinite(margins) | few)] = (
+        f"no interval: undefined when one of the {units} is left out"
+    )
     for count in set(patients[few].tolist()):
         reasons[patients == count] = f"no interval: fewer than {MIN_PATIENTS} {units} ({count})"
     reasons[~np.isfinite(values)] = undefined
@@ -112,6 +110,15 @@ def estimates(
     values = np.where(np.isfinite(values) & (patients > 0), values, np.nan)
     sizes = np.broadcast_to(patients if n is None else n, patients.shape)
     return Estimates(values, low, high, sizes.astype(int), reasons)
+
+
+def _margins(left_out: Floats, present: NDArray) -> Floats:
+    """From the values without each patient in turn."""
+    patients = present.sum(axis=0)
+    mean = np.where(present, left_out, 0).sum(axis=0) / patients
+    squares = np.where(present, (left_out - mean) ** 2, 0).sum(axis=0)
+    errors = np.sqrt(squares * (patients - 1) / patients)
+    return student_quantile(patients - 1, 0.975) * errors
 
 
 def student_quantile(freedom: ArrayLike, probability: float) -> Floats:

@@ -17,6 +17,8 @@ Row = dict[str, object]
 Rows = Iterator[Row]
 
 _SMALL = 2**12
+_MANY = (list, np.ndarray)
+_NEVER_QUOTED = (float, int, type(None), np.number, np.bool_)
 
 
 def write_rows(path: Path, rows: Iterable[Row]) -> None:
@@ -32,7 +34,7 @@ def write_rows(path: Path, rows: Iterable[Row]) -> None:
 
 
 def _lines(cells: Sequence[object]) -> bytes:
-    sizes = [len(cell) for cell in cells if isinstance(cell, list | np.ndarray)]
+    sizes = [len(cell) for cell in cells if isinstance(cell, _MANY)]
     if not sizes:
         return ",".join(map(_text, cells)).encode() + b"\r\n"
     # Each column has the width of its longest text. What pads the others is then taken out.
@@ -46,7 +48,7 @@ def _lines(cells: Sequence[object]) -> bytes:
 
 
 def _texts(values: object) -> NDArray[np.bytes_]:
-    if not isinstance(values, list | np.ndarray):
+    if not isinstance(values, _MANY):
         return np.array([_text(values).encode()], bytes)
     if isinstance(values, np.ndarray) and values.dtype.kind == "f":
         known = ~np.isnan(values)
@@ -74,8 +76,7 @@ def _small_numbers(digits: int) -> NDArray[np.bytes_]:
 
 
 def _text(value: object) -> str:
-    plain = value is None or isinstance(value, int | float | np.number | np.bool_)
-    return cell_text(value) if plain else _quoted(str(value))
+    return cell_text(value) if isinstance(value, _NEVER_QUOTED) else _quoted(str(value))
 
 
 @lru_cache(4096)
