@@ -110,6 +110,7 @@ def test_a_tie_is_shared_among_its_labels_at_the_start(raters, size):
 def test_many_raters_each_left_out_equal_the_plain_method(monkeypatch, seed):
     """Their labels compete along edges, where most rivals are dropped and some come back."""
     monkeypatch.setattr(staple_cells, "_LEAST_TO_GROUP", 0)
+    monkeypatch.setattr(staple_cells, "_SHARE_TO_GROUP", 0)
     monkeypatch.setattr(staple_fits, "_WORTH_A_THREAD", 1)
     field = smooth_field((40, 40), 5, np.random.default_rng(seed))
     drawn = simulated_raters(GRADES[np.digitize(field, (-0.4, 0, 0.5, 1))], 24, seed)

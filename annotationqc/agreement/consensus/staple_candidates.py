@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from annotationqc.agreement.consensus.staple_cells import Cells, Floats, Mask
 from annotationqc.agreement.consensus.vote_table import Indices
 
-_VALUES_AT_ONCE = 2**21
+_VALUES_AT_ONCE = 2**20
 # Beyond this many entries, matrices are built anew for each step, to save memory.
 _MOST_KEPT = 2**23
 
@@ -86,8 +86,7 @@ class Candidates:
         if self._kept or not len(self):
             yield from self._kept
             return
-        # Each part costs a pass over all cells, so it should outnumber them.
-        step = max(_VALUES_AT_ONCE // self.cells.raters, 2 * len(self.cells))
+        step = max(_VALUES_AT_ONCE // self.cells.raters, 1)
         cuts = np.flatnonzero(np.diff(self._firsts // step)) + 1
         kept = []
         for own in zip(np.split(self._firsts, cuts), np.split(self._sizes, cuts), strict=True):

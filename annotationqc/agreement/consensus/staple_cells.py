@@ -19,7 +19,8 @@ Mask = NDArray[np.bool_]
 
 _VALUES_AT_ONCE = 2**21
 _RATERS_IN_GROUP = 6
-_LEAST_TO_GROUP = 2**15
+# Groups pay from so many candidates on, and this share of the number of cells.
+_LEAST_TO_GROUP, _SHARE_TO_GROUP = 2**12, 0.25
 
 
 class Cells:
@@ -85,7 +86,7 @@ class Cells:
         Many candidates share the votes of a group of raters, whose factors are then taken once.
         They are taken truth by truth, since one truth's cells fit in the processor's cache.
         """
-        if not self._groups or len(truths) < _LEAST_TO_GROUP:
+        if not self._groups or len(truths) < _LEAST_TO_GROUP + _SHARE_TO_GROUP * len(self):
             return [ones_at(self._numbers.take(self._places(combinations, truths)), len(self))]
         columns = np.empty((len(truths), len(self._groups)), np.int32)
         shared, count = [], 0

@@ -65,8 +65,11 @@ class _Running:
             totals=self.totals.take(fits, 1),
         )
 
-    def among(self, rivals: Mask, needed: Mask) -> "_Running":
-        """Each truth keeps the largest of its other cells, which moves most when its total does."""
+    def narrow(self, rivals: Mask, needed: Mask) -> "_Running":
+        """In place, which frees the larger arrays.
+
+        Each truth keeps the largest of its other cells, which moves most when its total does.
+        """
         cells = self.candidates.cells
         needed[cells.unheld] = needed[cells.priors] = True
         for pixels in _clear(cells, self.settled * ~needed[:, None], self.left_out).T:
@@ -75,14 +78,10 @@ class _Running:
             needed |= pixels == largest.take(cells.truth)
         rows, kept = np.flatnonzero(rivals), np.flatnonzero(needed)
         left = self.candidates.combinations.take(rows), self.candidates.truths.take(rows)
-        return replace(
-            self,
-            candidates=Candidates(cells.among(needed), *left),
-            estimates=self.estimates.take(kept, 0),
-            settled=self.settled.take(kept, 0),
-            places=self.places.take(rows),
-            cell_places=self.cell_places.take(kept),
-        )
+        self.candidates = Candidates(cells.among(needed), *left)
+        self.estimates, self.settled = self.estimates.take(kept, 0), self.settled.take(kept, 0)
+        self.places, self.cell_places = self.places.take(rows), self.cell_places.take(kept)
+        return self
 
 
 class StapleFits:
@@ -130,6 +129,7 @@ class StapleFits:
         outcomes = [(0, False)] * len(fits)
         places = np.arange(len(candidates)), np.arange(len(settled))
         running = _Running(fits, left_out, candidates, estimates, settled, *places, estimates[:0])
+        del settled
         for ended, converged in self._run(running, limit, hopeless, dropped, estimates):
             [number] = ended.numbers
             outcomes[number] = ended.iterations, converged
@@ -214,7 +214,7 @@ class StapleFits:
             needed |= part.to_cells(rivals[part.rows].astype(float)) > 0
         resting[np.ix_(running.cell_places, running.numbers)] = running.settled
         return (
-            running.only(fits).among(own, cells)
+            (running.only(fits) if len(groups) > 1 else running).narrow(own, cells)
             for fits, own, cells in zip(groups, rivals.T.copy(), needed.T.copy(), strict=True)
         )
 
