@@ -18,10 +18,11 @@ class Tally:
     """
 
     def __init__(self, votes: Labels) -> None:
-        raters = np.uint32(len(votes))
-        keys = votes.T.astype(np.uint32, order="C") * raters + np.arange(raters, dtype=np.uint32)
+        keys = votes.T.astype(np.uint32, order="C")
+        keys <<= 16
+        keys |= np.arange(len(votes), dtype=np.uint32)
         keys.sort(axis=1)
-        labels, who = np.divmod(keys, raters)
+        labels, who = keys >> 16, keys & 0xFFFF
         new = np.ones(keys.shape, bool)
         new[:, 1:] = labels[:, 1:] != labels[:, :-1]
         starts = np.flatnonzero(new)

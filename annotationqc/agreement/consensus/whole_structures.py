@@ -18,6 +18,8 @@ from annotationqc.images.surfaces import Box, Mask
 Side = tuple[str, ...]
 """One rater, or several of whom more than half decide."""
 
+_VALUES_AT_ONCE = 2**17
+
 
 def index_layers(maps: CaseMaps, box: Box = ()) -> tuple[PixelIndex, VoteTable]:
     """The table has a row for each rater's map, then one for each layer beneath."""
@@ -29,19 +31,34 @@ def index_layers(maps: CaseMaps, box: Box = ()) -> tuple[PixelIndex, VoteTable]:
 
 def drew(table: VoteTable, label: int, sides: Sequence[Side]) -> Mask:
     """Sides x combinations. A rater's structure is whole, whichever of their layers holds it."""
-    used, given = drew_among_used(table, label, sides)
     found = np.zeros((len(sides), len(table.counts)), bool)
-    found[:, used] = given
+    for used, given in _drew_among_used(table, label, sides):
+        found[:, used] = given
     return found
 
 
-def drew_among_used(table: VoteTable, label: int, sides: Sequence[Side]) -> tuple[Indices, Mask]:
-    """The combinations in which anyone gave the label, and `drew` of those alone."""
+def shared_pixels(table: VoteTable, label: int, sides: Sequence[Side]) -> NDArray[np.float64]:
+    """Sides x sides: the pixels of the structure that both drew."""
+    shared = np.zeros((len(sides), len(sides)))
+    for used, given in _drew_among_used(table, label, sides):
+        counts = table.counts[used]
+        # Single precision is twice as fast, and exact up to here.
+        rows = given.astype(np.float32 if counts.sum() < 2**24 else float)
+        shared += (rows * counts.astype(rows.dtype)) @ rows.T
+    return shared
+
+
+def _drew_among_used(
+    table: VoteTable, label: int, sides: Sequence[Side]
+) -> Iterator[tuple[Indices, Mask]]:
+    """Some at a time of the combinations in which anyone gave the label, and `drew` of those."""
     given = table.votes == label
     used = np.flatnonzero(given.any(axis=0))
     layers, members = _memberships(table.raters, tuple(sides))
-    own = (layers @ given[:, used].astype(np.float32)).clip(max=1)
-    return used, 2 * (members @ own) > members.sum(axis=1, keepdims=True)
+    half = members.sum(axis=1, keepdims=True) / 2
+    for some in np.array_split(used, 1 + len(used) * len(sides) // _VALUES_AT_ONCE):
+        own = (layers @ given.take(some, axis=1).astype(np.float32)).clip(max=1)
+        yield some, members @ own > half
 
 
 @lru_cache(1)

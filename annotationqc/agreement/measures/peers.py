@@ -4,7 +4,7 @@ A case counts once, as the mean over its pairs of raters, so one with two raters
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from annotationqc.agreement.consensus.fused_case import CaseResult
 from annotationqc.agreement.consensus.tally import Tally
-from annotationqc.agreement.consensus.vote_table import Labels
+from annotationqc.agreement.consensus.vote_table import VoteTable
+from annotationqc.agreement.consensus.whole_structures import shared_pixels
 from annotationqc.agreement.gleason import GROUPS
 from annotationqc.agreement.measures.analysis import Analysis
 from annotationqc.agreement.measures.pair_sums import kappa_from_sums
@@ -27,8 +27,6 @@ from annotationqc.stats.intervals import (
     ratio,
     student_quantile,
 )
-
-_ENTRIES_AT_ONCE = 2**14
 
 
 @dataclass(frozen=True)
@@ -101,8 +99,8 @@ class Peers:
     def confusion(self) -> Floats:
         """Pixels to which one rater gave the row's label and another the column's. Symmetric."""
         total = np.zeros((len(self._labels),) * 2)
-        for confusion in self._confusions.values():
-            total += confusion.toarray()
+        for _, case in self._with_pixels:
+            total += _confusion(case.pixels.among(case.voters), self._labels)
         return total
 
     def confused_with(self, label: int) -> tuple[int, float] | None:
@@ -209,16 +207,9 @@ class Peers:
         return self._analysis.labels.index(label)
 
     @cached_property
-    def _counted(self) -> dict[int, tuple[_Shared, csr_array]]:
-        return {n: _count(*_votes(case), self._labels) for n, case in self._with_pixels}
-
-    @cached_property
     def _pixels(self) -> dict[int, _Shared]:
-        return {number: shared for number, (shared, _) in self._counted.items()}
-
-    @property
-    def _confusions(self) -> dict[int, csr_array]:
-        return {number: confusion for number, (_, confusion) in self._counted.items()}
+        labels = self._analysis.labels
+        return {n: _count(case.pixels.among(case.voters), labels) for n, case in self._with_pixels}
 
     @cached_property
     def _structures(self) -> dict[int, _Shared]:
@@ -228,7 +219,7 @@ class Peers:
             if case.wholes:
                 found[number] = copy = deepcopy(found[number])
                 for label, whole in case.wholes.items():
-                    own = _count(*_votes(whole), np.arange(2))[0]
+                    own = _count(whole.pixels.among(whole.voters), (0, 1))
                     for name, values in vars(copy).items():
                         values[:, self._place(label)] = getattr(own, name)[:, 1]
         return found
@@ -239,7 +230,7 @@ class Peers:
         found = {}
         for number, case in self._compared:
             groups = np.array([[case.score(rater).group] for rater in case.voters], np.uint16)
-            found[number] = _count(groups, np.ones(1), np.array(GROUPS))[0]
+            found[number] = _count(VoteTable(case.voters, groups, np.ones(1, np.int64)), GROUPS)
         return found
 
     @cached_property
@@ -270,30 +261,27 @@ def _mean_of(dice: Floats, pairs: Floats) -> Floats:
     return np.column_stack([dice / np.maximum(pairs, 1), pairs > 0])
 
 
-def _votes(case: CaseResult) -> tuple[Labels, Floats]:
-    table = case.pixels.among(case.voters)
-    return table.votes, table.counts.astype(float)
-
-
-def _count(votes: Labels, counts: Floats, labels: NDArray) -> tuple[_Shared, csr_array]:
-    """With the confusion matrix of two raters, on average."""
-    tally, raters = Tally(votes), len(votes)
-    places, pixels = np.searchsorted(labels, tally.label), counts[tally.combination]
-    shared = _Shared(*np.zeros((4, raters, len(labels))))
-    order, others = np.argsort(places, kind="stable"), ~np.eye(raters, dtype=bool)
-    for entries in np.split(order, np.flatnonzero(np.diff(places[order])) + 1):
-        overlaps, place = np.zeros((raters, raters)), places[entries[0]]
-        for part in np.array_split(entries, 1 + len(entries) // _ENTRIES_AT_ONCE):
-            gave = tally.givers[part].toarray()
-            overlaps += (gave.T * pixels[part]) @ gave
+def _count(table: VoteTable, labels: Sequence[int]) -> _Shared:
+    raters, sides = len(table.raters), [(rater,) for rater in table.raters]
+    shared, others = _Shared(*np.zeros((4, raters, len(labels)))), ~np.eye(raters, dtype=bool)
+    for label in table.labels().tolist():
+        overlaps, place = shared_pixels(table, label, sides), labels.index(label)
         shared.areas[:, place] = areas = overlaps.diagonal()
         sums = areas + areas[:, None]
         shared.agreeing[:, place] = (overlaps * others).sum(axis=1) / (raters - 1)
         shared.dice[:, place] = (2 * overlaps * others / np.maximum(sums, 1)).sum(axis=1)
         shared.pairs[:, place] = np.count_nonzero(sums * others, axis=1)
+    return shared
+
+
+def _confusion(table: VoteTable, labels: NDArray) -> Floats:
+    """Of two raters, on average."""
+    tally, raters = Tally(table.votes), len(table.raters)
+    places, pixels = np.searchsorted(labels, tally.label), table.counts[tally.combination]
+    shape, areas = (len(table.counts), len(labels)), tally.support * pixels.astype(float)
     support, weighted = (
-        csr_array((values, (tally.combination, places)), shape=(len(counts), len(labels)))
-        for values in (tally.support, tally.support * pixels)
+        csr_array((values, (tally.combination, places)), shape=shape)
+        for values in (tally.support, areas)
     )
-    pairs = (support.T @ weighted).toarray() - np.diag(shared.areas.sum(axis=0))
-    return shared, csr_array(pairs / (raters * (raters - 1)))
+    pairs = (support.T @ weighted).toarray() - np.diag(np.bincount(places, areas, len(labels)))
+    return pairs / (raters * (raters - 1))

@@ -18,7 +18,7 @@ from annotationqc.agreement.consensus.case_shapes import (
     kept_distances,
 )
 from annotationqc.agreement.consensus.fused_case import CaseResult
-from annotationqc.agreement.consensus.whole_structures import drew_among_used
+from annotationqc.agreement.consensus.whole_structures import shared_pixels
 from annotationqc.agreement.measures.analysis import Analysis
 from annotationqc.stats.icc import ICC_FORMS, icc_from_sums, icc_sums, standardised
 from annotationqc.stats.intervals import UNBOUNDED, Estimate, Estimates, Floats, ratio
@@ -179,8 +179,7 @@ def _of_case(case: CaseResult, voxel: float) -> Iterator[tuple[int, Floats, dict
     places = {name: np.array([[place[s] for s in p] for p in ps]) for name, ps in compared.items()}
     single = np.array([len(side) == 1 for side in sides])
     for label in filter(None, table.labels().tolist()):
-        used, given = drew_among_used(table, label, sides)
-        shared = (given * table.counts[used].astype(float)) @ given.T
+        shared = shared_pixels(table, label, sides)
         found = {
             name: _in_case(case, label, compared[name], at, single, shared, voxel)
             for name, at in places.items()
