@@ -86,7 +86,8 @@ class Candidates:
         if self._kept or not len(self):
             yield from self._kept
             return
-        step = max(_VALUES_AT_ONCE // self.cells.raters, 1)
+        # Each part costs a pass over all cells, so it should outnumber them.
+        step = max(_VALUES_AT_ONCE // self.cells.raters, 2 * len(self.cells))
         cuts = np.flatnonzero(np.diff(self._firsts // step)) + 1
         kept = []
         for own in zip(np.split(self._firsts, cuts), np.split(self._sizes, cuts), strict=True):
