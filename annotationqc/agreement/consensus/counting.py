@@ -111,10 +111,13 @@ def _count_case(
             "saved or copied, and run again; finished cases are kept."
         )
     del read
-    known = len(votes.fused)
+    known = len(votes.fused) + len(votes.confusions)
     for method in filter(result.consensuses.__contains__, ("staple", "majority")):
         result.consensus(method)
-    return _Counted(votes, key, hashes, kept is None or measured or len(votes.fused) > known)
+    if result.has_majority("staple"):
+        result.confusions()
+    has_grown = len(votes.fused) + len(votes.confusions) > known
+    return _Counted(votes, key, hashes, kept is None or measured or has_grown)
 
 
 def _present(case: Case) -> set[Path]:
