@@ -92,13 +92,11 @@ def estimates(
     reasons = np.full(len(patients), "", object)
     with np.errstate(divide="ignore", invalid="ignore"):
         values = statistic(total)[0]
-        margins = np.nan if few.all() else _margins(statistic(total - parts), present)
+        margins = values * np.nan if few.all() else _margins(statistic(total - parts), present)
         low, high = values - margins, values + margins
     # Of several reasons, the last is given.
     reasons[margins <= _ROUNDING * np.maximum(1, np.abs(values))] = _ALL_THE_SAME
-    reasons[~(np.isfinite(margins) | few)] = (
-        f"no interval: undefined when one of the {units} is left out"
-    )
+    reasons[~np.isfinite(margins)] = f"no interval: undefined when one of the {units} is left out"
     for count in set(patients[few].tolist()):
         reasons[patients == count] = f"no interval: fewer than {MIN_PATIENTS} {units} ({count})"
     reasons[~np.isfinite(values)] = undefined

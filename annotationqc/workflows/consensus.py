@@ -18,7 +18,7 @@ from annotationqc.agreement.maps import CaseMaps
 from annotationqc.agreement.measures.analysis import Analysis
 from annotationqc.agreement.reading.cohort import Cohort, read_case
 from annotationqc.agreement.settings import Settings
-from annotationqc.agreement.tables.per_case import staple_cells
+from annotationqc.agreement.tables.per_case import staple_columns
 from annotationqc.agreement.tables.writing import write_rows
 from annotationqc.errors import InputError
 from annotationqc.files.folders import suffix_of
@@ -102,4 +102,4 @@ def _write_probabilities(
         refuse_overwriting([path], cohort.files)
         write_map(path, index.paint(chances.astype(np.float32)), grid)
     confusions = listed_confusions(fit.classes, fit.confusions)
-    write_rows(folder / "staple.csv", [staple_cells(confusions, cohort.raters)])
+    write_rows(folder / "staple.csv", [staple_columns(confusions, cohort.raters)])

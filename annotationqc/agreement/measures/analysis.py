@@ -112,9 +112,8 @@ class Analysis:
         costs = self.sums.costs(measure)
         for batch in self.batches(missing, len(costs)):
             # numpy adds up a single column in another order, which would change the last digit.
-            sums = np.ascontiguousarray(
-                self._stacked(batch if batch[1:] else [*batch] * 2, measure)
-            )
+            columns = batch if batch[1:] else [*batch, *batch]
+            sums = np.ascontiguousarray(self._stacked(columns, measure))
             found = self.estimate(sums, lambda totals: kappa_from_sums(totals, costs))
             self._kappas.update(zip(((a, b, measure) for a, b in batch), found, strict=False))
         return [self._kappas[a, b, measure] for a, b in pairs]

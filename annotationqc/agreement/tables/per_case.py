@@ -106,10 +106,10 @@ def consensus_rows(analysis: Analysis) -> Rows:
 def staple_rows(analysis: Analysis) -> Rows:
     for case in analysis.cases.values():
         if "staple" in case.consensuses:
-            yield {"case": case.name} | staple_cells(case.confusions(), case.voters)
+            yield {"case": case.name} | staple_columns(case.confusions(), case.voters)
 
 
-def staple_cells(found: NDArray[np.void], raters: Sequence[str]) -> Row:
+def staple_columns(found: NDArray[np.void], raters: Sequence[str]) -> Row:
     return {
         "rater": np.array(raters, object)[found["rater"]],
         "true_label": found["true"],

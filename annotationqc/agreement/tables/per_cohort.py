@@ -71,6 +71,7 @@ def _shared_pairs(analysis: Analysis) -> list[Pair]:
 
 def dice_rows(analysis: Analysis) -> Rows:
     labels = np.array(analysis.labels)
+    # For each label, two figures of two sums each, and as many again without each patient.
     for pairs in analysis.batches(_shared_pairs(analysis), 8 * len(labels)):
         pooled, mean = analysis.dice_of_labels(pairs)
         cells = estimate_cells(pooled, "dice") | estimate_cells(mean, "dice", "mean_")
