@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import chain
+from itertools import chain, groupby, islice, repeat
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ Row = dict[str, object]
 Rows = Iterator[Row]
 
 _SMALL = 2**12
+_ROWS_AT_ONCE = 2**9
 _MANY = (list, np.ndarray)
 _NEVER_QUOTED = (float, int, type(None), np.number, np.bool_)
 
@@ -28,15 +29,23 @@ def write_rows(path: Path, rows: Iterable[Row]) -> None:
         return
     columns = list(first)
     with replacing(path) as partial, partial.open("wb") as file:
-        file.write(_lines(columns))
-        for row in chain([first], remaining):
-            file.write(_lines([row.get(column) for column in columns]))
+        file.write(_lines([[column] for column in columns]))
+        listed = (list(map(row.get, columns)) for row in chain([first], remaining))
+        file.writelines(map(_lines, _gathered(listed)))
+
+
+def _gathered(rows: Iterable[list[object]]) -> Iterator[list[object]]:
+    """Single rows are joined into lists, since a column is formatted faster than its cells."""
+    for are_many, alike in groupby(rows, lambda row: any(map(isinstance, row, repeat(_MANY)))):
+        if are_many:
+            yield from alike
+        else:
+            while some := list(islice(alike, _ROWS_AT_ONCE)):
+                yield list(map(list, zip(*some, strict=True)))
 
 
 def _lines(cells: Sequence[object]) -> bytes:
     sizes = [len(cell) for cell in cells if isinstance(cell, _MANY)]
-    if not sizes:
-        return ",".join(map(_text, cells)).encode() + b"\r\n"
     # Each column has the width of its longest text. What pads the others is then taken out.
     columns = [_texts(cell) for cell in cells]
     ends = np.cumsum([column.itemsize + 1 for column in columns]).tolist()
@@ -63,10 +72,14 @@ def _texts(values: object) -> NDArray[np.bytes_]:
             texts[large] = list(map(str, values[large].tolist()))
         return texts
     listed = values.tolist() if isinstance(values, np.ndarray) else values
-    if set(map(type, listed)) != {str}:
+    kinds = set(map(type, listed)) - {type(None)}
+    if kinds <= {float, np.float64}:
+        return _texts(np.array(listed, float))
+    # Equal values of different kinds, such as 1 and True, are written differently.
+    if kinds not in ({str}, {int}, {bool}):
         return np.array([_text(value).encode() for value in listed], bytes)
-    places = {text: place for place, text in enumerate(set(listed))}
-    texts = np.array([_quoted(text).encode() for text in places], bytes)
+    places = {value: place for place, value in enumerate(set(listed))}
+    texts = np.array([_text(value).encode() for value in places], bytes)
     return texts.take(list(map(places.__getitem__, listed)))
 
 
