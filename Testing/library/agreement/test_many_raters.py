@@ -30,12 +30,13 @@ def test_confusions_counted_by_groups_of_raters_equal_scikit_learns(monkeypatch,
         assert np.array_equal(analysis.sums.confusion(a, b), expected)
 
 
+@pytest.mark.parametrize("chosen", [[0, 1, 2, 3, 4], [0, 1, 2, 3], [3, 1, 2, 0], [0, 1, 2, 4]])
 @given(seed=st.integers(0, 999), most=st.sampled_from([9, 2**20, 2**24, 2**40]))
-def test_shared_pixels_are_exact_however_many_they_are(seed, most):
+def test_shared_pixels_are_exact_however_many_they_are(chosen, seed, most):
     random = np.random.default_rng(seed)
     votes, counts = random.integers(0, 3, (4, 60), np.uint16), random.integers(1, most, 60)
     drew = np.vstack([votes == 1, (votes[1:] == 1).sum(axis=0) > 1]).astype(np.int64)
-    sides = [*map(tuple, "abcd"), tuple("bcd")]
+    drew, sides = drew[chosen], [tuple([*"abcd", "bcd"][n]) for n in chosen]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(whole_structures, "_VALUES_AT_ONCE", 100)
         found = whole_structures.shared_pixels(VoteTable(tuple("abcd"), votes, counts), 1, sides)

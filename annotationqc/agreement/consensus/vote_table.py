@@ -128,7 +128,7 @@ def _blocks(maps: Mapping[str, ArrayLike]) -> Iterator[_Block]:
             changes[1:] |= column[1:] != column[:-1]
         lengths = None
         # Speckle leaves runs so short that finding them costs more than it saves.
-        if np.count_nonzero(changes) < size // 4:
+        if np.count_nonzero(changes) < size // 2:
             starts = np.flatnonzero(changes)
             lengths = np.diff(starts, append=size).astype(np.int32)
             columns = [column[starts] for column in columns]

@@ -56,9 +56,12 @@ def _drew_among_used(
     used = np.flatnonzero(given.any(axis=0))
     layers, members = _memberships(table.raters, tuple(sides))
     half = members.sum(axis=1, keepdims=True) / 2
+    sides_are_rows = np.array_equal(members @ layers, np.eye(len(given)))
     for some in np.array_split(used, 1 + len(used) * len(sides) // _VALUES_AT_ONCE):
-        own = (layers @ given.take(some, axis=1).astype(np.float32)).clip(max=1)
-        yield some, members @ own > half
+        own = given.take(some, axis=1)
+        if not sides_are_rows:
+            own = members @ (layers @ own.astype(np.float32)).clip(max=1) > half
+        yield some, own
 
 
 @lru_cache(1)

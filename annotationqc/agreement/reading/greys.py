@@ -25,7 +25,7 @@ def kind_of(values: NDArray[Any]) -> Kind:
     rows = values.reshape(-1, values.shape[-1])
     drawn = np.flatnonzero(rows.any(axis=1))
     sample = rows[drawn[:: 1 + len(drawn) * rows.shape[1] // _PIXELS_LOOKED_AT]].astype(float)
-    distinct, counts = np.unique(sample, return_counts=True)
+    distinct = np.union1d(sample[:, 0], sample[:, 1:][sample[:, 1:] != sample[:, :-1]])
     if len(distinct) <= 2:
         return "labels"
     whole = bool(np.abs(distinct - np.rint(distinct)).max() <= 0.01)
@@ -49,7 +49,8 @@ def kind_of(values: NDArray[Any]) -> Kind:
     if whole and flat >= 0.5 and not is_slope and not (dark and thin and grey.any() and flat < 0.6):
         return "labels"
     if not dark:
-        return "labels" if whole and flat >= 0.5 and counts.max() > sample.size / 3 else "scan"
+        commonest = np.unique(sample, return_counts=True)[1].max()
+        return "labels" if whole and flat >= 0.5 and commonest > sample.size / 3 else "scan"
     if thin and shares.max() > _WHITE and np.mean(shares[shares >= 0.5] > _WHITE) > 0.25:
         return "soft"
     turns = (steps[:, 1:] * steps[:, :-1] < 0)[grey[:, 1:-1]]
