@@ -1,5 +1,7 @@
 """How many raters gave each label, so that no work has to go through every pair of them."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -14,7 +16,6 @@ class Tally:
         combination: Of each entry.
         label: Of each entry.
         support: How many raters gave it.
-        givers: (entries, raters), with a 1 for each of those.
     """
 
     def __init__(self, votes: Labels) -> None:
@@ -22,17 +23,23 @@ class Tally:
         keys <<= 16
         keys |= np.arange(len(votes), dtype=np.uint32)
         keys.sort(axis=1)
-        labels, who = keys >> 16, keys & 0xFFFF
-        new = np.ones(keys.shape, bool)
-        new[:, 1:] = labels[:, 1:] != labels[:, :-1]
+        labels = (keys >> 16).astype(np.uint16).ravel()
+        new = np.ones(keys.size, bool)
+        np.not_equal(labels[1:], labels[:-1], out=new[1:])
+        new[:: len(votes)] = True
         starts = np.flatnonzero(new)
-        bounds = np.append(starts, keys.size).astype(np.int32)
+        self._keys, self._bounds = keys, np.append(starts, keys.size).astype(np.int32)
         self.combination = starts // len(votes)
-        self.label = labels.ravel()[starts].astype(np.uint16)
-        self.support = np.diff(bounds)
-        entries = np.ones(keys.size), who.ravel().view(np.int32), bounds
-        self.givers = csr_array(entries, shape=(len(starts), len(votes)))
-        self._firsts = np.flatnonzero(starts % len(votes) == 0)
+        self.label = labels[starts]
+        self.support = np.diff(self._bounds)
+        self._firsts = np.flatnonzero(np.diff(self.combination, prepend=-1))
+
+    @cached_property
+    def givers(self) -> csr_array:
+        """(entries, raters), with a 1 for each rater who gave the entry's label."""
+        who = (self._keys & 0xFFFF).ravel().view(np.int32)
+        shape = len(self.label), self._keys.shape[1]
+        return csr_array((np.ones(len(who)), who, self._bounds), shape=shape)
 
     def each(self, operation: np.ufunc, values: NDArray) -> NDArray:
         """Reduce the entries' values to one for each combination."""
@@ -50,6 +57,6 @@ class Tally:
 
     def differing_pairs(self) -> NDArray[np.float64]:
         """For each combination, the share of the pairs of raters that differ."""
-        raters = self.givers.shape[1]
+        raters = self._keys.shape[1]
         differing = self.each(np.add, self.support * (raters - self.support))
         return differing / max(raters * (raters - 1), 1)

@@ -52,7 +52,8 @@ class VoteTable:
         """The table with equal combinations joined, and where each old one went."""
         examples, places = distinct(list(self.votes))
         counts = np.bincount(places, self.counts).astype(np.int64)
-        return VoteTable(self.raters, self.votes[:, examples], counts), places
+        # Unlike an index, `take` leaves each rater's votes together in memory.
+        return VoteTable(self.raters, self.votes.take(examples, axis=1), counts), places
 
     def labels(self) -> Labels:
         """The values that occur, in rising order."""
