@@ -2,9 +2,9 @@
 
 Usage: python benchmarks/many_raters.py SCRATCH [OTHER]
 
-The synthetic maps are written to SCRATCH. Every figure is the wall-clock time of a new process,
-start-up included. OTHER is another checkout of the project, to be measured on the same maps. It is
-stopped after five minutes on any one input.
+The synthetic maps are written to SCRATCH. Times are of new processes by the wall clock, start-up
+included: the median and the range of five runs. OTHER is another checkout of the project, to be
+measured once on the same maps. It is stopped after five minutes on any one input.
 """
 
 import os
@@ -23,6 +23,7 @@ sys.path.insert(0, str(PROJECT / "Testing"))
 from agreement_helpers import GRADES, simulated_raters, smooth_field, write_cohort  # noqa: E402
 
 PATIENCE = 300
+RUNS = 5
 
 
 def rolled(truth, raters, most, random):
@@ -81,28 +82,36 @@ def cost(checkout, folder, compiled):
     return time.perf_counter() - start, int(printed.split()[-1]) / 1024
 
 
+def described(costs):
+    times, peaks = costs.T
+    spread = f" ({min(times):.1f} to {max(times):.1f})" * (len(times) > 1)
+    return f"{np.median(times):.1f} s{spread}, {max(peaks):.0f} MB"
+
+
 def main(scratch, *others):
-    def measured(name, cohort):
-        folder = write_cohort(scratch / name, cohort)
-        return [cost(checkout, folder, compiled) for checkout in (PROJECT, *others)]
+    def measured(cohorts):
+        """Each checkout's (cohorts, runs, costs). Cohorts take turns: a machine's speed drifts."""
+        folders = [write_cohort(scratch / name, cohort) for name, cohort in cohorts.items()]
+        for checkout, runs in ((PROJECT, RUNS), *((other, 1) for other in others)):
+            turns = [[cost(checkout, folder, compiled) for folder in folders] for _ in range(runs)]
+            yield checkout.name, np.swapaxes(turns, 0, 1)
 
     with tempfile.TemporaryDirectory() as compiled:
-        measured("warm-up", cores(3, 2, 64, warped=True))
+        list(measured({"warm-up": cores(3, 2, 64, warped=True)}))
         for name, cohort in (
             ("squares of 52 pixels, shifted", shifted_squares(52)),
             ("squares of 52 pixels, 1% speckle", speckled_squares(0.01)),
             ("squares of 16 pixels, shifted", shifted_squares(16)),
         ):
-            costs = (f"{seconds:.1f} s, {peak:.0f} MB" for seconds, peak in measured(name, cohort))
-            print(f"30 raters, 100 labels, {name}:", " against ".join(costs), flush=True)
+            for checkout, [costs] in measured({name: cohort}):
+                print(f"{checkout}: 30 raters, 100 labels, {name}: {described(costs)}", flush=True)
         for cases, side, warped in ((4, 128, False), (12, 256, False), (4, 512, True)):
             name = f"{cases} cases of {side} x {side}, {'warped' if warped else 'shifted'}"
-            few, many = (measured(f"{name}, {n}", cores(n, cases, side, warped)) for n in (6, 60))
-            costs = (
-                f"{a:.1f} s to {b:.1f} s, {b / a:.1f} times, {peak:.0f} MB"
-                for (a, _), (b, peak) in zip(few, many, strict=True)
-            )
-            print(f"6 to 60 raters, {name}:", " against ".join(costs), flush=True)
+            cohorts = {f"{name}, {n}": cores(n, cases, side, warped) for n in (6, 60)}
+            for checkout, (few, many) in measured(cohorts):
+                ratio = np.median(many[:, 0]) / np.median(few[:, 0])
+                both = f"{described(few)} to {described(many)}, {ratio:.1f} times"
+                print(f"{checkout}: 6 to 60 raters, {name}: {both}", flush=True)
 
 
 if __name__ == "__main__":
