@@ -61,9 +61,11 @@ def _texts(values: object) -> NDArray[np.bytes_]:
         return np.array([_text(values).encode()], bytes)
     if isinstance(values, np.ndarray) and values.dtype.kind == "f":
         known = ~np.isnan(values)
-        texts = np.array(list(map(repr, values[known].tolist())), bytes)
+        # Each value is formatted once. As bits, 0.0 and -0.0 stay apart.
+        bits, which = np.unique(values[known].astype(float).view(np.int64), return_inverse=True)
+        texts = np.array(list(map(repr, bits.view(float).tolist())), bytes)
         padded = np.zeros(len(values), texts.dtype)
-        padded[known] = texts
+        padded[known] = texts.take(which)
         return padded
     if isinstance(values, np.ndarray) and values.dtype.kind in "iu" and values.min(initial=0) >= 0:
         most, large = values.max(initial=0), values >= _SMALL
